@@ -47,7 +47,8 @@ void declare_run(Options& options, RunOptions& run) {
   options.text("--label", run.label, "TEXT", "A name for the run");
   options.text("--shard", run.shard, "I/N", "Run share I of N, from 1");
   options.flag("--resume", run.resume, "Continue where an interrupted run stopped");
-  options.integer("--jobs", run.jobs, 1, 1024, "Worker processes");
+  options.integer("--jobs", run.jobs, 1, 1024,
+                  "Worker processes; by default one per core, or one on a GPU");
   declare_timeout(options, run);
   options.integer("--chunk", run.chunk, 1, 1 << 24, "Elements compared at a time");
 }

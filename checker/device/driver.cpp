@@ -26,7 +26,7 @@ SharedLibrary load_driver() {
 
 }  // namespace
 
-Gpu find_gpu(int ordinal) {
+DeviceInfo find_gpu(int ordinal) {
   const SharedLibrary driver = load_driver();
   const auto call = [&]<class... Arguments>(const char* name, Arguments... arguments) {
     int (*function)(Arguments...) = nullptr;
@@ -46,18 +46,15 @@ Gpu find_gpu(int ordinal) {
   int major = 0;
   int minor = 0;
   int version = 0;
-  std::size_t bytes = 0;
   std::array<char, 256> model{};
   call("cuInit", 0U);
   call("cuDeviceGet", &device, ordinal);
   call("cuDeviceGetName", model.data(), static_cast<int>(model.size()), device);
   call("cuDeviceGetAttribute", &major, attribute_major, device);
   call("cuDeviceGetAttribute", &minor, attribute_minor, device);
-  call("cuDeviceTotalMem_v2", &bytes, device);
   call("cuDriverGetVersion", &version);
-  return {{fmt::format("gpu:{}", ordinal), model.data(), fmt::format("sm_{}{}", major, minor),
-           fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10)},
-          bytes};
+  return {fmt::format("gpu:{}", ordinal), model.data(), fmt::format("sm_{}{}", major, minor),
+          fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10)};
 }
 
 }  // namespace lockstep::checker

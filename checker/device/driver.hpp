@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <stdexcept>
 
 #include "core/provenance.hpp"
@@ -12,12 +11,7 @@ struct NoGpu : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-struct Gpu {
-  DeviceInfo info;
-  std::size_t memory_bytes;
-};
-
 // Asks NVIDIA's driver. A process that has called this must not fork.
-Gpu find_gpu(int ordinal);
+DeviceInfo find_gpu(int ordinal);
 
 }  // namespace lockstep::checker

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <limits>
 #include <optional>
 
 #include "checker/device/driver.hpp"
@@ -13,10 +12,7 @@ namespace {
 
 using Kind = DeviceChoice::Kind;
 
-// Each worker has a CUDA context of its own, which takes about half of this.
-constexpr std::size_t gpu_bytes_per_worker = std::size_t{1} << 30;
-
-std::optional<Gpu> choose_gpu(const DeviceChoice& choice) {
+std::optional<DeviceInfo> choose_gpu(const DeviceChoice& choice) {
   if (choice.kind == Kind::simulator) return std::nullopt;
   try {
     return find_gpu(choice.ordinal);
@@ -68,7 +64,7 @@ DeviceInfo start_simulator(const Runtime& runtime, int architecture) {
 }  // namespace
 
 Target Target::load(const TargetFile& file, const DeviceChoice& choice) {
-  const std::optional<Gpu> gpu = choose_gpu(choice);
+  const std::optional<DeviceInfo> gpu = choose_gpu(choice);
   const SharedLibrary library = gpu ? SharedLibrary(file.path) : load_on_simulator(file);
   const LockstepTarget* description = description_of(library);
   const Runtime runtime(library, gpu ? choice.ordinal : 0);
@@ -83,9 +79,7 @@ Target Target::load(const TargetFile& file, const DeviceChoice& choice) {
           {{"", file.binary_hash, text(build.commit), build.dirty != 0},
            {"", "", text(build.cuda_compiler), text(build.host_compiler), text(build.flags),
             file.architectures},
-           gpu ? gpu->info : start_simulator(runtime, choice.architecture)},
-          gpu ? static_cast<int>(std::max<std::size_t>(1, gpu->memory_bytes / gpu_bytes_per_worker))
-              : std::numeric_limits<int>::max()};
+           gpu ? *gpu : start_simulator(runtime, choice.architecture)}};
 }
 
 const LockstepOp* Target::find_op(std::string_view name) const {

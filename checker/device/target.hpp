@@ -14,7 +14,6 @@ struct Target {
   const LockstepTarget* description;
   Runtime runtime;
   Provenance provenance;
-  int max_workers;  // that the device has memory for
 
   static Target load(const TargetFile& file, const DeviceChoice& choice);
 

@@ -43,10 +43,9 @@ void move_all(auto& codec, auto&... fields) { (codec.move(fields), ...); }
 
 void transfer(auto& codec, Greeting& greeting) {
   auto& [build, toolchain, device] = greeting.provenance;
-  move_all(codec, greeting.failure, greeting.lacks_gpu, greeting.max_workers, build.binary_hash,
-           build.commit, build.dirty, toolchain.cuda_compiler, toolchain.host_compiler,
-           toolchain.flags, toolchain.architectures, device.name, device.model, device.architecture,
-           device.driver);
+  move_all(codec, greeting.failure, greeting.lacks_gpu, build.binary_hash, build.commit,
+           build.dirty, toolchain.cuda_compiler, toolchain.host_compiler, toolchain.flags,
+           toolchain.architectures, device.name, device.model, device.architecture, device.driver);
 }
 
 void transfer(auto& codec, Answer& answer) {

@@ -13,7 +13,6 @@ struct Greeting {
   std::string failure;  // why it cannot serve, if so
   bool lacks_gpu = false;
   Provenance provenance;
-  int max_workers = 1;
 };
 
 // One for each case, in order.

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "checker/device/driver.hpp"
+#include "checker/system/installation.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -51,13 +52,15 @@ Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout)
     watch(first, elapsed, {});
   }
   setup_.device = DeviceChoice::parse(provenance().device.name);
+  // Processes take turns on a GPU, and each turn costs more than a small case.
+  if (jobs_ == 0) jobs_ = setup_.device.kind == DeviceChoice::Kind::gpu ? 1 : usable_cores();
 }
 
 void Pool::run(std::span<const PlannedCase> cases, const ResultSink& sink,
                const std::function<bool()>& goes_on) {
   for (const PlannedCase& planned : cases) waiting_.push_back(&planned);
   unanswered_ = cases.size();
-  workers_.resize(std::clamp<std::size_t>(cases.size(), 1, std::min(jobs_, greeting_.max_workers)));
+  workers_.resize(std::clamp<std::size_t>(cases.size(), 1, jobs_));
   while (unanswered_ > 0 && goes_on()) {
     for (Worker& worker : workers_) feed(worker);
     const Seconds elapsed = wait();

@@ -21,7 +21,8 @@ class Pool {
   using Seconds = std::chrono::duration<double>;
   using ResultSink = std::function<void(const PlannedCase&, Result)>;
 
-  // Starts one worker, which settles the device. Throws NoGpu or LoadFailure.
+  // Starts one worker, which settles the device. 0 jobs are as many as suit that. Throws NoGpu or
+  // LoadFailure.
   Pool(WorkerSetup setup, int jobs, Seconds timeout);
 
   [[nodiscard]] const Provenance& provenance() const { return greeting_.provenance; }

@@ -15,7 +15,7 @@ struct RunOptions {
   Selection selection;
   std::string shard;
   bool resume = false;
-  std::int64_t jobs = usable_cores();
+  std::int64_t jobs = 0;
   std::int64_t chunk = reference::block_size;
   double timeout_seconds = 30;
 

@@ -66,7 +66,7 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
                 encode(Greeting{error.what(), dynamic_cast<const NoGpu*>(&error) != nullptr}));
   }
   witness.leaves_target();
-  send(channel, encode(Greeting{{}, false, target->provenance, target->max_workers}));
+  send(channel, encode(Greeting{{}, false, target->provenance}));
 
   Judge judge(*target, setup.chunk, setup.accuracies, witness);
   while (channel.fill()) {
