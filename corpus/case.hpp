@@ -9,6 +9,10 @@ namespace lockstep::corpus {
 // A whole number is always held as an integer, so that a value has one spelling.
 using Number = std::variant<std::int64_t, double>;
 
+inline double real_of(const Number& number) {
+  return std::visit([](auto held) { return static_cast<double>(held); }, number);
+}
+
 struct FillKind;
 struct LayoutKind;
 struct NpyFile;

@@ -12,6 +12,11 @@ bool Op::takes(Dtype dtype) const {
   return dtype != Dtype::boolean || domain == Domain::all || domain == Domain::integers_and_bool;
 }
 
+Ops monotonic(Ops ops, std::initializer_list<std::string_view> exceptions) {
+  for (Op& op : ops) op.traits.is_monotonic = std::ranges::count(exceptions, op.name) == 0;
+  return ops;
+}
+
 const Ops& all_ops() {
   static const Ops ops = [] {
     Ops all;

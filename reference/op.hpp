@@ -56,6 +56,10 @@ struct Traits {
   bool compacts = false;     // the output's shape depends on where the last operand is non-zero
   bool is_costly = false;    // an element takes so long that suites keep to modest sizes
   bool scatters = false;     // updates may meet in any order, so a right result may vary
+
+  // Over a short range of its operands, each result is extreme at an end of that range or at zero.
+  bool is_monotonic = false;
+  bool has_poles = false;  // other than at zero
 };
 
 class Call;
@@ -68,8 +72,8 @@ struct Op {
   std::vector<Parameter> parameters;
   Domain domain = Domain::all;  // of its data operands
   Traits traits;
-  Outputs (*define)(const Call& call) = nullptr;
-  Forms (*forms)(const Shape& shape) = nullptr;
+  std::function<Outputs(const Call&)> define;
+  std::function<Forms(const Shape&)> forms;
 
   [[nodiscard]] bool takes(Dtype dtype) const;
   [[nodiscard]] const Operand& operand(std::size_t position) const {

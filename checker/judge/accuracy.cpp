@@ -23,7 +23,7 @@ Accuracy Accuracy::parse(const std::string& text) try {
     if (term == nullptr) scanner.expected("factor, rtol or atol, and then ': REASON'");
     scanner.expect('=');
     const std::size_t column = scanner.column();
-    *term = std::visit([](auto number) { return static_cast<double>(number); }, scanner.number());
+    *term = corpus::real_of(scanner.number());
     if (!std::isfinite(*term) || *term < 0)
       throw corpus::SyntaxError(column, "the number must be finite and not negative");
     scanner.accept(',');
@@ -39,8 +39,8 @@ void Accuracy::apply(const reference::Op& op, reference::Outputs& outputs) const
   if (std::ranges::count(ops, &op) == 0) return;
   for (reference::Output& output : outputs) {
     if (output.exact || !is_float(output.dtype)) continue;
-    output.estimate = [*this, derived = output.estimate](Range range, std::span<double> value,
-                                                         std::span<double> bound) {
+    output.estimate = [factor = factor, rtol = rtol, atol = atol, derived = output.estimate](
+                          Range range, std::span<double> value, std::span<double> bound) {
       derived(range, value, bound);
       for (std::int64_t i = 0; i < range.count; ++i) {
         if (!std::isfinite(value[i]) || std::isinf(bound[i])) continue;

@@ -55,6 +55,10 @@ std::vector<Word> signs(Dtype dtype) {
   return words;
 }
 
+std::vector<Word> additive_mask(Dtype dtype) {
+  return {0, 0, 0, from_real(dtype, -std::numeric_limits<double>::infinity())};
+}
+
 std::vector<Word> offset_values(Dtype dtype) {
   const double base =
       std::ldexp(1, is_float(dtype) ? info(dtype).precision / 2 + 2 : size_of(dtype) * 4 + 1);

@@ -17,6 +17,7 @@ std::vector<Word> vanishing_values(Dtype dtype);
 std::vector<Word> halfway_values(Dtype dtype);
 
 std::vector<Word> signs(Dtype dtype);
+std::vector<Word> additive_mask(Dtype dtype);
 
 // Integers whose squares need more bits than the dtype has.
 std::vector<Word> offset_values(Dtype dtype);

@@ -133,6 +133,12 @@ Source integers(const TensorSpec& tensor) {
   });
 }
 
+Source uniform(const TensorSpec& tensor, double low) {
+  return by_chance(tensor, Dtype::f64, [=](std::uint64_t bits) {
+    return std::bit_cast<Word>(static_cast<double>(bits >> 11) * 0x1p-53 + low);
+  });
+}
+
 // Without library functions, whose last bits differ between machines.
 Source normal(const TensorSpec& tensor) {
   return by_chance(tensor, Dtype::f64, [](std::uint64_t bits) {
@@ -143,7 +149,7 @@ Source normal(const TensorSpec& tensor) {
 }
 
 Source mask(const TensorSpec& tensor) {
-  const double share = std::visit([](auto p) -> double { return p; }, tensor.fill_arguments[0]);
+  const double share = real_of(tensor.fill_arguments[0]);
   return pattern(tensor, [key = random_bits(0, tensor.seed),
                           limit = static_cast<std::int64_t>(share * 0x1p53)](std::int64_t index) {
     return static_cast<std::int64_t>(random_bits(key, index) >> 11) < limit;
@@ -194,18 +200,12 @@ constexpr FillKind kinds[] = {
     {"integers", "integers(LOW,HIGH)", "uniform whole numbers, both ends included",
      Arguments::interval, true, integers},
     {"mask", "mask(P)", "one with probability P, else zero", Arguments::share, true, mask},
+    {"hidden", "hidden", "an additive mask: -inf with probability 1/4, else zero", Arguments::none,
+     true, drawn_from<additive_mask>},
     {"unit", "unit", "uniform in [0, 1), cast", Arguments::none, true,
-     [](const TensorSpec& tensor) {
-       return by_chance(tensor, Dtype::f64, [](std::uint64_t bits) {
-         return std::bit_cast<Word>(static_cast<double>(bits >> 11) * 0x1p-53);
-       });
-     }},
+     [](const TensorSpec& tensor) { return uniform(tensor, 0); }},
     {"centred", "centred", "uniform in [-0.5, 0.5), cast", Arguments::none, true,
-     [](const TensorSpec& tensor) {
-       return by_chance(tensor, Dtype::f64, [](std::uint64_t bits) {
-         return std::bit_cast<Word>(static_cast<double>(bits >> 11) * 0x1p-53 - 0.5);
-       });
-     }},
+     [](const TensorSpec& tensor) { return uniform(tensor, -0.5); }},
     {"normal", "normal", "nearly standard normal: 12 uniform numbers added up", Arguments::none,
      true, normal},
     {"signs", "signs", "1 or -1", Arguments::none, true, drawn_from<signs>},

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "core/hash.hpp"
+#include "corpus/inputs/fill.hpp"
+#include "corpus/inputs/layout.hpp"
 #include "corpus/language/tensor_parser.hpp"
+#include "reference/support/rules.hpp"
 
 namespace lockstep::corpus {
 namespace {
@@ -63,7 +67,22 @@ class Parser {
       step.attributes.push_back(*value);
     }
     names_.insert(step.names.begin(), step.names.end());
+    if (!scalars_.empty()) type_scalars(step);
     return step;
+  }
+
+  void type_scalars(Step& step) {
+    Step tensors = step;
+    for (const auto& [position, column] : scalars_) tensors.arguments[position] = std::string();
+    const std::vector<Dtype> beside = tensors.stated_dtypes();
+    for (const auto& [position, column] : std::exchange(scalars_, {})) {
+      if (beside.empty())
+        throw SyntaxError(column, "the number needs a dtype here: write f32[](values=[1])");
+      auto& scalar = std::get<TensorSpec>(step.arguments[position]);
+      scalar.dtype = reference::scalar_dtype(real_of(scalar.fill_arguments[0]), beside.front());
+      if (find_fill_problem(scalar))
+        throw SyntaxError(column, fmt::format("the number does not fit {}", name(scalar.dtype)));
+    }
   }
 
   void parse_argument(Step& step) {
@@ -75,6 +94,16 @@ class Parser {
     }
     if (scanner_.mark_after_word() == '[') {
       step.arguments.emplace_back(parse_tensor(scanner_, next_seed_++));
+      return;
+    }
+    if (scanner_.at_number()) {
+      scalars_.emplace_back(step.arguments.size(), column);
+      step.arguments.emplace_back(TensorSpec{Dtype::f64,
+                                             {},
+                                             &listed_values(),
+                                             {scanner_.number()},
+                                             next_seed_++,
+                                             &layout_kinds().front()});
       return;
     }
     std::string name = scanner_.word("a tensor such as f32[2,3]");
@@ -138,6 +167,7 @@ class Parser {
   Scanner scanner_;
   std::int64_t next_seed_;
   std::unordered_set<std::string> names_;
+  std::vector<std::pair<std::size_t, std::size_t>> scalars_;  // the step's: position and column
 };
 
 }  // namespace

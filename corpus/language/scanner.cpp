@@ -35,6 +35,11 @@ std::string_view Scanner::next_word() const {
   return {rest.begin(), std::ranges::find_if_not(rest, is_word_character)};
 }
 
+bool Scanner::at_number() const {
+  return next_word() == "inf" || next_word() == "nan" ||
+         (!at_end() && std::string_view("+-.0123456789").find(text_[at_]) != std::string::npos);
+}
+
 char Scanner::mark_after_word() const {
   const std::size_t length = next_word().size();
   const std::size_t next = text_.find_first_not_of(blanks, at_ + length);

@@ -25,6 +25,8 @@ class Scanner {
   [[nodiscard]] bool at_end() const { return at_ == text_.size(); }
   [[nodiscard]] bool at(char mark) const { return !at_end() && text_[at_] == mark; }
 
+  [[nodiscard]] bool at_number() const;
+
   // The mark after the word that comes next; 0 if there is no such word or mark.
   [[nodiscard]] char mark_after_word() const;
 

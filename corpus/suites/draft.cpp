@@ -6,9 +6,9 @@
 #include <map>
 
 #include "core/hash.hpp"
-#include "corpus/inputs/fill.hpp"
 #include "corpus/inputs/layout.hpp"
 #include "corpus/language/parser.hpp"
+#include "corpus/suites/preview.hpp"
 
 namespace lockstep::corpus {
 namespace {
@@ -19,11 +19,17 @@ using reference::Operand;
 // Beyond about this many terms, the bound on a sum of random floats passes 1% of its size.
 constexpr std::int64_t longest_inexact_sum = 2048;
 
+// Beyond about this many, the bound on the variance of offset values nears the variance itself.
+constexpr std::int64_t longest_offset_row = 320;
+
 constexpr std::int64_t largest_tried = 2200;
 
 std::string choose_fill(const Op& op, const Operand& operand, const Shape& shape,
                         Chooser& chooser) {
-  if (!operand.fills.empty()) return chooser.among(operand.fills);
+  if (!operand.fills.empty()) {
+    const std::string fill = chooser.among(operand.fills);
+    return fill == "offset" && element_count(shape) > longest_offset_row ? "random" : fill;
+  }
   if (operand.role == Operand::Role::mask) {
     return chooser.among(std::array{"random", "random", "mask(0.05)", "mask(0.95)"});
   }
@@ -39,15 +45,7 @@ bool is_valid(const Op& op, const Shape& shape, const reference::Form& form) {
   Draft draft(op, shape, form, any);
   draft.set_dtype(dtypes_of(op).back());
   draft.result_dtype = Dtype::f64;
-  const Step step = parse_case(draft.text()).steps.front();
-  std::vector<reference::Tensor> inputs;
-  for (const Argument& argument : step.arguments)
-    inputs.push_back(generate(std::get<TensorSpec>(argument)));
-  try {
-    return !reference::Call(*step.op, inputs, step.attributes).expect().empty();
-  } catch (const reference::InvalidCall&) {
-    return false;
-  }
+  return outputs_of(parse_case(draft.text()).steps.front()).has_value();
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "corpus/inputs/layout.hpp"
+#include "corpus/language/parser.hpp"
 #include "corpus/suites/draft.hpp"
+#include "corpus/suites/preview.hpp"
 
 namespace lockstep::corpus {
 namespace {
@@ -60,6 +62,21 @@ bool has_dtype_attribute(const Op& op) {
   return std::ranges::count(op.parameters, Parameter::Kind::dtype, &Parameter::kind) > 0;
 }
 
+// Extreme values may cancel so far that the bound exceeds the result. Such a case is drawn again.
+// Only small ones are tried, since a large output is nearly never wholly blind.
+template <class Draw>
+std::string sighted(const Draw& draw) {
+  for (int attempt = 0;; ++attempt) {
+    const Draft draft = draw(attempt);
+    const bool is_risky = std::ranges::any_of(draft.inputs, [](const Draft::Input& input) {
+      return is_float(input.dtype) && (input.fill == "halfway" ||
+                                       (input.fill != "random" && element_count(input.shape) <= 8));
+    });
+    if (!is_risky || attempt == 4 || !is_blind(parse_case(draft.text()).steps.front()))
+      return draft.text();
+  }
+}
+
 }  // namespace
 
 void sweep_forms(const Op& op, std::span<const Shape> shapes, const TextSink& sink) {
@@ -68,7 +85,8 @@ void sweep_forms(const Op& op, std::span<const Shape> shapes, const TextSink& si
     const std::size_t repeats = std::max<std::size_t>(1, 6 / forms.size());
     for (const reference::Form& form : forms) {
       Chooser chooser(op, shape, form.attributes);
-      for (std::size_t i = 0; i < repeats; ++i) sink(Draft(op, shape, form, chooser).text());
+      for (std::size_t i = 0; i < repeats; ++i)
+        sink(sighted([&](int /*attempt*/) { return Draft(op, shape, form, chooser); }));
     }
   }
 }
@@ -122,12 +140,15 @@ void sweep_values(const Op& op, const TextSink& sink) {
   for (const char* fill : {"special", "vanishing", "halfway", "bits"}) {
     for (const Dtype dtype : dtypes_of(op)) {
       // In a long sum, one NaN would hide all else.
-      for (const Shape& shape : {Shape{3}, Shape{2, 2}, Shape{701, 3}}) {
-        Draft draft = valid_draft(op, shape, fmt::format("{} {}", fill, name(dtype)));
-        draft.set_dtype(dtype);
-        for (Draft::Input* input : draft.data_inputs())
-          input->fill = input->keeps_fill ? input->fill : fill;
-        sink(draft.text());
+      for (Shape shape : {Shape{3}, Shape{2, 2}, Shape{701, 3}}) {
+        sink(sighted([&](int attempt) {
+          shape.front() += attempt;
+          Draft draft = valid_draft(op, shape, fmt::format("{} {}", fill, name(dtype)));
+          draft.set_dtype(dtype);
+          for (Draft::Input* input : draft.data_inputs())
+            input->fill = input->keeps_fill ? input->fill : fill;
+          return draft;
+        }));
       }
     }
   }

@@ -22,16 +22,23 @@ struct Windows {
   Index kernel;
   Index stride;
   Index padding;
+  Index step = 1;
 
-  static Windows sliding(Index size, Index kernel, Index stride, Index padding, bool ceil_mode) {
-    const Index room = size + 2 * padding - kernel + (ceil_mode ? stride - 1 : 0);
-    require(2 * padding <= kernel && room >= 0, "the kernel does not fit the input and padding");
-    return {size, std::min(room / stride + 1, ceil_div(size + padding, stride)), kernel, stride,
-            padding};
+  static Windows sliding(Index size, Index taps, Index stride, Index padding, Index step,
+                         bool ceil_mode) {
+    const Index reach = step * (taps - 1) + 1;
+    const Index room = size + 2 * padding - reach + (ceil_mode ? stride - 1 : 0);
+    require(2 * padding <= taps && room >= 0, "the kernel does not fit the input and padding");
+    return {size,    std::min(room / stride + 1, ceil_div(size + padding, stride)),
+            reach,   stride,
+            padding, step};
   }
 
   [[nodiscard]] __device__ Index start(Index i) const {
     return kernel == 0 ? i * size / count : i * stride - padding;
+  }
+  [[nodiscard]] __device__ Index first_inside(Index i) const {
+    return start(i) < 0 ? start(i) + ceil_div(-start(i), step) * step : start(i);
   }
   [[nodiscard]] __device__ Index end(Index i) const {
     return kernel == 0 ? ceil_div((i + 1) * size, count) : min(start(i) + kernel, size + padding);
@@ -41,21 +48,21 @@ struct Windows {
 enum class Pool : std::uint8_t { largest, mean, mean_with_padding };
 
 template <class T>
-void pool(const Call& call, Windows down, Windows across, Pool kind) {
+void pool(const Call& call, Windows down, Windows across, Pool kind, Index divisor = 0) {
   const T* x = operand<T>(call, 0);
   give<T>(call, resized(call, {down.count, across.count}), [=] __device__(Index i) -> T {
     const Index y = i / across.count % down.count;
     const Index at = i % across.count;
     const T* plane = x + i / across.count / down.count * down.size * across.size;
-    const Index first = max(across.start(at), Index{0});
+    const Index first = across.first_inside(at);
     const Index end = min(across.end(at), across.size);
     T total = kind == Pool::largest ? -HUGE_VALF : 0;
     Index count = 0;
 #pragma unroll 1
-    for (Index row = max(down.start(y), Index{0}); row < min(down.end(y), down.size);
-         ++row, count += end - first) {
+    for (Index row = down.first_inside(y); row < min(down.end(y), down.size);
+         row += down.step, count += end - first) {
 #pragma unroll 1
-      for (Index column = first; column < end; ++column) {
+      for (Index column = first; column < end; column += across.step) {
         const T pixel = plane[row * across.size + column];
         total = kind != Pool::largest             ? total + pixel
                 : pixel > total || ::isnan(pixel) ? pixel
@@ -64,7 +71,7 @@ void pool(const Call& call, Windows down, Windows across, Pool kind) {
     }
     if (kind == Pool::mean_with_padding)
       count = (down.end(y) - down.start(y)) * (across.end(at) - across.start(at));
-    return kind == Pool::largest ? total : total / count;
+    return kind == Pool::largest ? total : total / (divisor != 0 ? divisor : count);
   });
 }
 
@@ -75,11 +82,14 @@ void sliding_pool(const Call& call) {
   const Pair stride = call.has("stride") ? spatial(call, "stride", 1) : kernel;
   const Pair padding = spatial(call, "padding", 0);
   const bool ceil_mode = call.flag("ceil_mode");
-  pool<T>(call, Windows::sliding(size.y, kernel.y, stride.y, padding.y, ceil_mode),
-          Windows::sliding(size.x, kernel.x, stride.x, padding.x, ceil_mode),
-          takes_max                        ? Pool::largest
-          : call.flag("count_include_pad") ? Pool::mean_with_padding
-                                           : Pool::mean);
+  const Pair step = takes_max ? spatial(call, "dilation", 1) : Pair{1, 1};
+  const auto down = Windows::sliding(size.y, kernel.y, stride.y, padding.y, step.y, ceil_mode);
+  const auto across = Windows::sliding(size.x, kernel.x, stride.x, padding.x, step.x, ceil_mode);
+  if (takes_max) return pool<T>(call, down, across, Pool::largest);
+  const Index divisor = call.attribute("divisor_override").integer;
+  require(divisor != 0 || !call.has("divisor_override"), "the divisor is 0");
+  pool<T>(call, down, across, call.flag("count_include_pad") ? Pool::mean_with_padding : Pool::mean,
+          divisor);
 }
 
 template <class T>

@@ -89,22 +89,41 @@ void cross_entropy(const Call& call) {
   const Index length = split[1];
   const Index inner = split[2];
 
-  const Tensor counters = call.scratch(Dtype::i64, Sizes{2});
-  fill(counters, 0);
-  auto* counted = counters.as<unsigned long long>();
-  const Tensor terms = generate<T>(call, shape, [=] __device__(Index i) -> T {
+  const Sizes one_each{length};
+  const T* weight = operand<T>(call, 2, &one_each);
+  const auto smoothing = static_cast<T>(call.attribute("label_smoothing").real);
+  require(smoothing >= 0 && smoothing <= 1, "label_smoothing is out of range");
+
+  const Tensor strays = call.scratch(Dtype::i64, {});
+  fill(strays, 0);
+  auto* stray = strays.as<unsigned long long>();
+  const Tensor weights = generate<T>(call, shape, [=] __device__(Index i) -> T {
     if (classes[i] == ignored) return 0;
-    const bool is_valid = classes[i] >= 0 && classes[i] < length;
-    atomicAdd(counted + (is_valid ? 0 : 1), 1ULL);
-    return is_valid ? ::log(sum[i]) -
-                          (x[(i / inner * length + classes[i]) * inner + i % inner] - peak[i])
-                    : 0;
+    if (classes[i] >= 0 && classes[i] < length) return weight != nullptr ? weight[classes[i]] : 1;
+    atomicAdd(stray, 1ULL);
+    return 0;
   });
-  require(read_back(counted + 1) == 0, "a class is out of range");
+  require(read_back(stray) == 0, "a class is out of range");
+  const Tensor terms = generate<T>(call, shape, [=] __device__(Index i) -> T {
+    const auto surprise = [&](Index at) {
+      return (::log(sum[i]) - (x[(i / inner * length + at) * inner + i % inner] - peak[i])) *
+             (weight != nullptr ? weight[at] : 1);
+    };
+    if (classes[i] == ignored) return 0;
+    if (smoothing == 0) return surprise(classes[i]);
+    T all = 0;
+#pragma unroll 1
+    for (Index at = 0; at < length; ++at) all += surprise(at);
+    return (1 - smoothing) * surprise(classes[i]) + smoothing * (all / length);
+  });
   if (reduction_of(call) == "none") return copy(call.output(call.input(0).dtype, shape), terms);
-  const Sum<T> total{static_cast<T>(reduction_of(call) == "mean" ? read_back(counted) : 1)};
-  const Tensor result = Rows<T>(call, terms.as<T>(), Sizes{1, terms.count(), 1}).over(total);
-  copy(call.output(call.input(0).dtype, {}), Tensor{result.data, result.dtype});
+  const auto total = [&](const Tensor& all) {
+    return Rows<T>(call, all.as<T>(), Sizes{1, all.count(), 1}).over(Sum<T>()).template as<T>();
+  };
+  const T* loss = total(terms);
+  const T* divisor = reduction_of(call) == "mean" ? total(weights) : nullptr;
+  give<T>(call, {},
+          [=] __device__(Index) { return divisor != nullptr ? *loss / *divisor : *loss; });
 }
 
 }  // namespace

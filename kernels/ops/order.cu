@@ -214,6 +214,13 @@ void unique(const Call& call) {
   emit_hits(firsts, [=] __device__(Index ordinal, Index at) { starts[ordinal] = at; });
   take(call, call.output(x.dtype, {distinct}), x,
        generate<Index>(call, {distinct}, [=] __device__(Index i) { return sorted[starts[i]]; }));
+  if (call.flag("return_inverse")) {
+    Index* inverse = call.output(Dtype::i64, x.shape).as<Index>();
+    for_each_index(count, [=] __device__(Index i) {
+      inverse[sorted[i]] =
+          partition_point(0, distinct, [&](Index at) { return starts[at] <= i; }) - 1;
+    });
+  }
   if (!call.flag("return_counts")) return;
   Index* counts = call.output(Dtype::i64, {distinct}).as<Index>();
   for_each_index(distinct, [=] __device__(Index i) {

@@ -145,9 +145,12 @@ void attention(const Call& call) {
   Sizes shape = call.input(2).shape;
   require(queries.size() >= 2 && keys.size() == queries.size() && shape.size() == keys.size() &&
               keys.back() == queries.back() &&
-              std::equal(keys.begin(), keys.end() - 1, shape.begin()) &&
-              std::equal(keys.begin(), keys.end() - 2, queries.begin()),
+              std::equal(keys.begin(), keys.end() - 1, shape.begin()),
           "the shapes do not match");
+  const bool has_heads = keys.size() > 2 && keys.end()[-3] > 0;
+  const Index group = has_heads ? std::max<Index>(queries.end()[-3] / keys.end()[-3], 1) : 1;
+  if (has_heads) shape.end()[-3] *= group;
+  require(std::equal(queries.begin(), queries.end() - 2, shape.begin()), "the batches differ");
   const Index length = queries.end()[-2];
   const Index sources = keys.end()[-2];
   const Index depth = keys.back();
@@ -160,9 +163,16 @@ void attention(const Call& call) {
   const T* q = operand<T>(call, 0);
   const T* k = operand<T>(call, 1);
   const T* v = operand<T>(call, 2);
+  const T* mask = nullptr;
+  if (call.raw()->input_count > 3) {
+    require(call.input(3).dtype == call.input(0).dtype, "the mask has another dtype");
+    Sizes scores = shape;
+    scores.back() = sources;
+    mask = dense_array<T>(call, call.input(3).expand(scores));
+  }
   give<T>(call, shape, [=] __device__(Index i) {
     const Index row = i / width;
-    const Index first = row / length * sources;
+    const Index first = row / length / group * sources;
     T largest = -HUGE_VALF;
     T weights = 0;
     T total = 0;
@@ -170,7 +180,8 @@ void attention(const Call& call) {
     for (Index s = first; s < first + (is_causal ? min(sources, row % length + 1) : sources); ++s) {
       T logit = 0;
       for (Index e = 0; e < depth; ++e) logit += q[row * depth + e] * k[s * depth + e];
-      logit *= scale;
+      logit = logit * scale + (mask != nullptr ? mask[row * sources + s - first] : 0);
+      if (logit == -HUGE_VALF) continue;
       const T shrink = logit > largest ? ::exp(largest - logit) : 1;
       largest = ::fmax(largest, logit);
       const T weight = ::exp(logit - largest);

@@ -90,12 +90,28 @@ struct NormTerm {
   }
 };
 
+struct Power {
+  using Unpacked = void;
+  double order;
+
+  template <class T>
+  __device__ T operator()(T x) const {
+    return ::pow(::fabs(x), static_cast<T>(order));
+  }
+};
+
 template <class T>
 void vector_norm(const Call& call) {
   const Reducing<T> rows{call};
   const double order = call.attribute("ord").real;
-  require(order == 0 || order == 1 || order == 2 || (std::isinf(order) && rows.axes.terms > 0),
+  require(std::isfinite(order) || (std::isinf(order) && rows.axes.terms > 0),
           "the order is not supported here");
+  if (order != 0 && order != 1 && order != 2 && !std::isinf(order)) {
+    const T* sum = rows.over(Sum<T>(), Power{order}).template as<T>();
+    return rows.give(generate<T>(call, rows.axes.out_shape, [=] __device__(Index i) -> T {
+      return Power{1 / order}(sum[i]);
+    }));
+  }
   const Tensor totals = std::isinf(order) ? rows.over(Largest<T>(), NormTerm{order > 0 ? 1 : -1})
                                           : rows.over(Sum<T>(), NormTerm{static_cast<int>(order)});
   const T* total = totals.as<T>();

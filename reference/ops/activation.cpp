@@ -86,7 +86,7 @@ Ops activation_ops() {
       [](auto x) { return x; }, {{"approximate", Kind::word, std::string("none")}},
       [](const Shape&) { return Forms{{""}, {"approximate=tanh"}}; });
   gelu_op.define = gelu;
-  return {
+  Ops ops{
       activation("relu", "max(x, 0)", [](auto x) { return max(x, 0); }),
       activation("relu6", "x clamped to [0, 6]", [](auto x) { return clamped(x, 0, 6); }),
       activation<1>(
@@ -137,6 +137,7 @@ Ops activation_ops() {
        .define = prelu,
        .forms = prelu_forms},
   };
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

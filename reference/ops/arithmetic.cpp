@@ -23,9 +23,10 @@ Op arithmetic(std::string_view name, std::string_view summary, Domain domain,
 }  // namespace
 
 Ops arithmetic_ops() {
-  return {arithmetic("add", "a + b; or, for bool", Domain::all, std::plus()),
+  Ops ops{arithmetic("add", "a + b; or, for bool", Domain::all, std::plus()),
           arithmetic("subtract", "a - b", Domain::numbers, std::minus()),
           arithmetic("multiply", "a * b; and, for bool", Domain::all, std::multiplies())};
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

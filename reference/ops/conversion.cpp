@@ -100,7 +100,7 @@ Forms full_forms(const Shape& shape) {
 }  // namespace
 
 Ops conversion_ops() {
-  return {{.name = "cast",
+  Ops ops{{.name = "cast",
            .summary = "x in another dtype: floats round once, integers wrap",
            .operands = {{"x"}},
            .parameters = {{"dtype", Kind::dtype}},
@@ -155,6 +155,7 @@ Ops conversion_ops() {
              return Forms{{fmt::format("start=0, stop=1, count={}", size)},
                           {fmt::format("start=7.3, stop=-100, count={}", size - 1)}};
            }}};
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

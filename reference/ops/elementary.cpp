@@ -133,7 +133,7 @@ Ops elementary_ops() {
   constexpr auto free = ZeroSign::free;
   constexpr auto larger = [](Word a, Word b) -> Integer { return std::max(a, b); };
   constexpr auto smaller = [](Word a, Word b) -> Integer { return std::min(a, b); };
-  return {
+  Ops ops{
       elementary<1>(
           "abs", "the magnitude", numbers, [](double x) { return std::abs(x); },
           [](Word x, Word) -> Integer { return x < 0 ? -static_cast<Unsigned>(x) : x; }),
@@ -219,6 +219,7 @@ Ops elementary_ops() {
        .traits = {.broadcasts = true, .is_costly = true},
        .define = lerp},
   };
+  return monotonic(std::move(ops), {"remainder"});
 }
 
 }  // namespace lockstep::reference

@@ -8,8 +8,12 @@ using Kind = Parameter::Kind;
 
 inline const Value none;
 
+// Gives that trait to all but the named ops.
+Ops monotonic(Ops ops, std::initializer_list<std::string_view> exceptions = {});
+
 Ops activation_ops();
 Ops arithmetic_ops();
+Ops attention_ops();
 Ops conversion_ops();
 Ops elementary_ops();
 Ops function_ops();
@@ -32,6 +36,6 @@ inline constexpr std::array families{
     activation_ops, arithmetic_ops,  conversion_ops,    elementary_ops, function_ops,
     logic_ops,      rrelu_ops,       normalization_ops, image_ops,      product_ops,
     indexing_ops,   rearranging_ops, order_ops,         statistics_ops, loss_ops,
-    movement_ops,   reduction_ops,   selection_ops,     slicing_ops};
+    movement_ops,   reduction_ops,   selection_ops,     slicing_ops,    attention_ops};
 
 }  // namespace lockstep::reference

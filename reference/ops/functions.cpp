@@ -73,6 +73,11 @@ Op binary(std::string_view name, std::string_view summary, Outputs (*define)(con
           .define = define};
 }
 
+Op with_poles(Op op) {
+  op.traits.has_poles = true;
+  return op;
+}
+
 Outputs power(const Call& call) {
   const std::vector<Tensor> inputs = promoted_inputs(call);
   const Dtype dtype = inputs.front().dtype();
@@ -114,21 +119,21 @@ Ops function_ops() {
   logit_op.parameters = {{"eps", Kind::number, none}};
   logit_op.define = logit;
   logit_op.forms = [](const Shape& /*shape*/) { return Forms{{""}, {"eps=1e-6"}}; };
-  return {
+  Ops ops{
       unary("exp", "e to the power of x", [](auto x) { return exp(x); }),
       unary("expm1", "exp(x) - 1", [](auto x) { return expm1(x); }),
       unary("log", "the natural logarithm", [](auto x) { return log(x); }),
       unary("log1p", "log(1 + x)", [](auto x) { return log1p(x); }),
       unary("tanh", "the hyperbolic tangent", [](auto x) { return tanh(x); }),
       unary("erf", "the error function", [](auto x) { return erf(x); }),
-      unary("lgamma", "the logarithm of the gamma function's magnitude",
-            [](auto x) { return log_gamma(x); }),
+      with_poles(unary("lgamma", "the logarithm of the gamma function's magnitude",
+                       [](auto x) { return log_gamma(x); })),
       library<2, 1>("rsqrt", "1 / sqrt(x)", [](auto x) { return 1 / std::sqrt(x); }),
       library<1, 1>("log2", "the logarithm to base 2", [](auto x) { return std::log2(x); }),
       library<2, 1>("log10", "the logarithm to base 10", [](auto x) { return std::log10(x); }),
       library<2, 2>("sin", "the sine", [](auto x) { return std::sin(x); }),
       library<2, 2>("cos", "the cosine", [](auto x) { return std::cos(x); }),
-      library<4, 2>("tan", "the tangent", [](auto x) { return std::tan(x); }),
+      with_poles(library<4, 2>("tan", "the tangent", [](auto x) { return std::tan(x); })),
       library<2, 2>("asin", "the inverse sine", [](auto x) { return std::asin(x); }),
       library<2, 2>("acos", "the inverse cosine", [](auto x) { return std::acos(x); }),
       library<2, 2>("atan", "the inverse tangent", [](auto x) { return std::atan(x); }),
@@ -152,6 +157,7 @@ Ops function_ops() {
       binary("pow", "a to the power of b; undefined for integers where b is negative", power,
              Domain::numbers),
   };
+  return monotonic(std::move(ops), {"sin", "cos", "tan", "lgamma", "pow"});
 }
 
 }  // namespace lockstep::reference

@@ -264,8 +264,9 @@ Ops indexing_ops() {
   const Operand mask{"mask", Operand::Role::mask};
   const std::vector<Parameter> axis{{"axis", Kind::integer}};
   constexpr Traits costly{.is_costly = true};
+  constexpr Traits scattering{.is_costly = true, .scatters = true};
   using enum Domain;
-  return {
+  Ops ops{
       {"index_select",
        "the slices of x at a vector of indices",
        {{"x"}, index},
@@ -279,7 +280,7 @@ Ops indexing_ops() {
        {{"x"}, index, {"updates"}},
        axis,
        numbers,
-       {.is_costly = true, .scatters = true},
+       scattering,
        add_at<selected>,
        axis_index_forms<true, true>},
       {"take_along_axis",
@@ -295,7 +296,7 @@ Ops indexing_ops() {
        {{"x"}, index, {"updates"}},
        axis,
        all,
-       {.is_costly = true, .scatters = true},
+       scattering,
        put_along_axis,
        axis_index_forms<false, true>},
       {"gather_nd",
@@ -311,7 +312,7 @@ Ops indexing_ops() {
        {{"x"}, index, {"updates"}},
        {},
        numbers,
-       {.is_costly = true, .scatters = true},
+       scattering,
        add_at<by_coordinates>,
        coordinate_forms<true>},
       {"embedding",
@@ -369,6 +370,7 @@ Ops indexing_ops() {
                       {.inputs = {{shape}, {shape, "ones"}, {{element_count(shape) / 2}}}}};
        }},
   };
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

@@ -106,7 +106,7 @@ Ops logic_ops() {
   close.forms = [](const Shape&) {
     return Forms{{""}, {"rtol=0.5, atol=0.25"}, {"atol=2, equal_nan=true"}};
   };
-  return {
+  Ops ops{
       predicate<1>("isnan", "whether x is NaN", [](auto x, auto) { return std::isnan(x); }),
       predicate<1>("isinf", "whether x is infinite", [](auto x, auto) { return std::isinf(x); }),
       predicate<1>("isfinite", "whether x is neither",
@@ -131,6 +131,7 @@ Ops logic_ops() {
       shift("shift_right", "a >> b, keeping the sign; undefined likewise",
             [](Word a, Word b) { return a >> b; }),
   };
+  return monotonic(std::move(ops), {"equal", "not_equal", "isclose"});
 }
 
 }  // namespace lockstep::reference

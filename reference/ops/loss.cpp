@@ -34,8 +34,8 @@ Outputs loss(const Call& call, Term term) {
                        terms)};
 }
 
-// Reduces terms that have bounds of their own. A mean is over `count` of them.
-Outputs reduced(const Call& call, const Output& terms, std::int64_t count) {
+// Reduces terms that have bounds of their own. A mean is over their total weight.
+Outputs reduced(const Call& call, const Output& terms, Estimate weight) {
   if (reduction_of(call) == "none") return {with_free_zero_sign(terms)};
   const Dtype dtype = terms.dtype;
   return {
@@ -50,14 +50,18 @@ Outputs reduced(const Call& call, const Output& terms, std::int64_t count) {
           for (std::int64_t i = 0; i < range.count; ++i)
             total.add(Estimate{value[i], stored[i] > bound[i] ? stored[i] : bound[i]});
         });
-        return is_mean ? total.mean(static_cast<double>(count)) : total.estimate();
+        if (!is_mean) return total.estimate();
+        if (weight.bound == 0) return total.mean(weight.value);
+        const auto quotient = [](auto sum, auto by) { return either(sum / by, sum * (1 / by)); };
+        return evaluate(dtype, quotient, total.estimate(), weight);
       })};
 }
 
 template <std::size_t arity, class Term>
 Outputs formula_loss(const Call& call, const std::vector<double>& constants, Term term) {
   const std::vector<Tensor> inputs = promoted_inputs(call);
-  return reduced(call, map_formula<arity>(inputs, constants, term), inputs.front().count());
+  return reduced(call, map_formula<arity>(inputs, constants, term),
+                 {static_cast<double>(inputs.front().count())});
 }
 
 Outputs smooth_l1(const Call& call) {
@@ -98,14 +102,34 @@ Outputs cross_entropy(const Call& call) {
   const auto ignored = call.get<std::int64_t>("ignore_index");
   require((classes == ignored || (classes >= 0 && classes < lines.length())).all(),
           "a class is out of range");
-  const Output terms = by_element(x.dtype(), shape, [=](std::int64_t line) {
+  const double smoothing = call.real("label_smoothing");
+  require(smoothing >= 0 && smoothing <= 1, "label_smoothing must be from 0 to 1");
+  const Dtype dtype = x.dtype();
+  const Values weights = values_of(call, 2, {lines.length()});
+
+  const Output terms = by_element(dtype, shape, [=](std::int64_t line) {
     if (classes[line] == ignored) return Estimate{0};
     const Reals logits = lines.reals(line);
-    const auto [value, bound] =
-        Exponentials(lines.dtype(), logits).log_probability(logits[classes[line]]);
-    return Estimate{-value, bound};
+    const Exponentials exponentials(dtype, logits);
+    const auto surprise = [&](std::int64_t at) {
+      const auto [value, bound] = exponentials.log_probability(logits[at]);
+      const Estimate plain{-value, bound};
+      return weights ? evaluate(dtype, std::multiplies(), plain, Estimate{(*weights)[at]}) : plain;
+    };
+    if (smoothing == 0) return surprise(classes[line]);
+    Total all(dtype);
+    for (std::int64_t at = 0; at < logits.size(); ++at) all.add(surprise(at));
+    const auto mix = [](auto own, auto mean, auto share) {
+      return (1 - share) * own + share * mean;
+    };
+    return evaluate(dtype, mix, surprise(classes[line]),
+                    all.mean(static_cast<double>(logits.size())), Estimate{smoothing});
   });
-  return reduced(call, terms, (classes != ignored).count());
+  Total weight(dtype);
+  for (const Word one : classes) {
+    if (one != ignored) weight.add(weights ? (*weights)[one] : 1.0);
+  }
+  return reduced(call, terms, weight.estimate());
 }
 
 Forms cross_entropy_forms(const Shape& shape) {
@@ -118,8 +142,19 @@ Forms cross_entropy_forms(const Shape& shape) {
                            {targets, fmt::format("integers({},{})", lowest,
                                                  std::max(classes - 1, lowest))}}};
   };
-  return {form("", 0), form("reduction=none", 0), form("reduction=sum", 0),
-          form("ignore_index=-1", -1), form("", classes)};
+  const auto weighted = [&](const char* attributes, const char* fill) {
+    Form made = form(attributes, -1);
+    made.inputs.push_back({{classes}, fill});
+    return made;
+  };
+  return {form("", 0),
+          form("reduction=none", 0),
+          form("reduction=sum", 0),
+          form("ignore_index=-1", -1),
+          form("label_smoothing=0.1", 0),
+          weighted("ignore_index=-1", "unit"),
+          weighted("reduction=none, ignore_index=-1, label_smoothing=0.3", "integers(1,9)"),
+          form("", classes)};
 }
 
 Forms loss_forms(const Shape& shape) {
@@ -155,27 +190,32 @@ Ops loss_ops() {
       pairwise("binary_cross_entropy", "the log loss of probabilities; undefined outside [0, 1]",
                binary_cross_entropy);
   for (Operand& operand : binary.operands) operand.fills = {"unit", "unit", "integers(0,1)"};
-  return {
-      pairwise(
-          "l1_loss", "abs(input - target), reduced by none, mean or sum",
-          [](const Call& call) {
-            return loss(call, [](const Reals& a, const Reals& b) { return (a - b).abs(); });
-          },
-          false),
-      pairwise("mse_loss", "the square of input - target, reduced likewise",
-               [](const Call& call) {
-                 return formula_loss<2>(call, {}, [](auto a, auto b) { return (a - b) * (a - b); });
-               }),
-      smooth,
-      binary,
-      pairwise("binary_cross_entropy_with_logits",
-               "the log loss of sigmoid(input), without overflow",
-               binary_cross_entropy_with_logits),
-      layer("cross_entropy",
-            "minus log_softmax along axis 1 at each target class that is not ignored",
-            {{.name = "input", .fills = {"random", "offset"}}, {"target", Operand::Role::index}},
-            {reduction, {"ignore_index", Kind::integer, std::int64_t{-100}}}, cross_entropy,
-            cross_entropy_forms)};
+  return {pairwise(
+              "l1_loss", "abs(input - target), reduced by none, mean or sum",
+              [](const Call& call) {
+                return loss(call, [](const Reals& a, const Reals& b) { return (a - b).abs(); });
+              },
+              false),
+          pairwise("mse_loss", "the square of input - target, reduced likewise",
+                   [](const Call& call) {
+                     return formula_loss<2>(call, {},
+                                            [](auto a, auto b) { return (a - b) * (a - b); });
+                   }),
+          smooth,
+          binary,
+          pairwise("binary_cross_entropy_with_logits",
+                   "the log loss of sigmoid(input), without overflow",
+                   binary_cross_entropy_with_logits),
+          layer("cross_entropy",
+                "minus log_softmax along axis 1 at each target class that is not ignored, times "
+                "that class's weight",
+                {{.name = "input", .fills = {"random", "offset"}},
+                 {"target", Operand::Role::index},
+                 optional_operand("weight")},
+                {reduction,
+                 {"ignore_index", Kind::integer, std::int64_t{-100}},
+                 {"label_smoothing", Kind::number, std::int64_t{0}}},
+                cross_entropy, cross_entropy_forms)};
 }
 
 }  // namespace lockstep::reference

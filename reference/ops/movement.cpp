@@ -134,7 +134,7 @@ Forms split_forms(const Shape& shape) {
 }  // namespace
 
 Ops movement_ops() {
-  return {
+  Ops ops{
       {.name = "reshape",
        .summary = "the same elements in another shape, where one size may be -1",
        .operands = {{"x"}},
@@ -155,6 +155,7 @@ Ops movement_ops() {
                       {"axis", Kind::integer, std::int64_t{0}}},
        .define = split,
        .forms = split_forms}};
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

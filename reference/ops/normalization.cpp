@@ -38,15 +38,15 @@ class Normalizer {
  public:
   Normalizer(const Call& call, std::size_t first_affine, const Shape& shape)
       : dtype_(call.input(0).dtype()),
+        unit_(unit_roundoff(working_dtype(dtype_))),
+        tiniest_(smallest_subnormal(working_dtype(dtype_))),
         eps_(call.real("eps")),
         weight_(values_of(call, first_affine, shape)),
         bias_(values_of(call, first_affine + 1, shape)) {}
 
   Estimate operator()(double x, const Statistics& statistics, std::int64_t feature) const {
-    const double unit = unit_roundoff(working_dtype(dtype_));
-    const double tiniest = smallest_subnormal(working_dtype(dtype_));
     const double sizes = std::abs(x) + std::abs(statistics.mean.value) + statistics.mean.bound;
-    const auto formula = [=](auto in, auto mean, auto variance, auto eps, auto weight, auto bias) {
+    const auto formula = [&](auto in, auto mean, auto variance, auto eps, auto weight, auto bias) {
       const auto spread = variance + eps;
       const auto scale = either(
           1 / sqrt(spread), spread.through([](auto real) { return 1 / std::sqrt(real); }, {2, 1}));
@@ -59,8 +59,9 @@ class Normalizer {
       // Both folded terms have the same scale, so its error cancels, which intervals cannot see.
       // Only their roundings are left.
       const Estimate factor = (scale * weight).estimate(false);
-      return direct.widened(sizes * (3 * unit * (std::abs(factor.value) + factor.bound) + tiniest) +
-                            unit * std::abs(bias.exact()) + 2 * tiniest);
+      return direct.widened(sizes *
+                                (3 * unit_ * (std::abs(factor.value) + factor.bound) + tiniest_) +
+                            unit_ * std::abs(bias.exact()) + 2 * tiniest_);
     };
     if (statistics.mean.bound == infinity || statistics.variance.bound == infinity)
       return any_value;
@@ -71,6 +72,8 @@ class Normalizer {
 
  private:
   Dtype dtype_;
+  double unit_;
+  double tiniest_;
   double eps_;
   Values weight_;
   Values bias_;

@@ -157,6 +157,7 @@ Outputs unique(const Call& call) {
   const Words keys = order_keys(x.dtype(), words);
   std::vector<Word> values;
   std::vector<Word> counts;
+  std::vector<Word> inverse(keys.size());
   for (Word previous = -1; const Word at : sorted_positions(keys, false)) {
     if (previous < 0 || keys[at] != keys[previous] ||
         (is_float(x.dtype()) && keys[at] == nan_key)) {
@@ -164,9 +165,20 @@ Outputs unique(const Call& call) {
       counts.push_back(0);
     }
     ++counts.back();
+    inverse[at] = std::ssize(values) - 1;
     previous = at;
   }
   Outputs outputs{by_value(Tensor::from_words(x.dtype(), {std::ssize(values)}, values))};
+  if (call.get<bool>("return_inverse")) {
+    Output& places =
+        outputs.emplace_back(exactly(Tensor::from_words(Dtype::i64, x.shape(), inverse)));
+    // NaNs may come in any order.
+    if (is_float(x.dtype())) {
+      const Words is_nan = (keys == nan_key).cast<Word>();
+      places.undefined =
+          Tensor::from_words(Dtype::boolean, x.shape(), {is_nan.begin(), is_nan.end()});
+    }
+  }
   if (call.get<bool>("return_counts"))
     outputs.push_back(exactly(Tensor::from_words(Dtype::i64, {std::ssize(counts)}, counts)));
   return outputs;
@@ -232,7 +244,7 @@ Forms sort_forms(const Shape& shape) {
 Ops order_ops() {
   const Parameter last_axis{"axis", Kind::integer, std::int64_t{-1}};
   const Parameter descending{"descending", Kind::flag, false};
-  return {
+  Ops ops{
       picking("max", "the largest element; NaN if there is one", extreme<Pick::largest, false>),
       picking("min", "the smallest element; NaN if there is one", extreme<Pick::smallest, false>),
       picking("argmax", "the first position of max, in row-major order of the reduced axes",
@@ -260,10 +272,14 @@ Ops order_ops() {
                }),
       ordering("cummax", "the running max, and its positions", {{"axis", Kind::integer}}, cummax,
                [](const Shape& shape) { return axis_forms(shape); }),
-      ordering("unique",
-               "the distinct elements in order, each NaN among them, and on request their counts",
-               {{"return_counts", Kind::flag, false}}, unique,
-               [](const Shape&) { return Forms{{""}, {"return_counts=true"}}; }),
+      ordering(
+          "unique",
+          "the distinct elements in order, each NaN among them; on request each element's place "
+          "there, and the counts",
+          {{"return_inverse", Kind::flag, false}, {"return_counts", Kind::flag, false}}, unique,
+          [](const Shape&) {
+            return Forms{{""}, {"return_counts=true"}, {"return_inverse=true, return_counts=true"}};
+          }),
       {.name = "searchsorted",
        .summary = "where each value would go in a vector; undefined unless that is sorted",
        .operands = {{"sequence"}, {"values"}},
@@ -273,6 +289,7 @@ Ops order_ops() {
        .define = searchsorted,
        .forms = searchsorted_forms},
   };
+  return monotonic(std::move(ops), {"argmax", "argmin", "argsort", "unique"});
 }
 
 }  // namespace lockstep::reference

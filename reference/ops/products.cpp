@@ -184,89 +184,6 @@ Op convolution_op(std::string_view name, std::string_view summary) {
                convolution<axes, is_transposed>, convolution_forms<axes, is_transposed>);
 }
 
-Outputs attention(const Call& call) {
-  const Shape& queries = call.input(0).shape();
-  const Shape& keys = call.input(1).shape();
-  Shape shape = call.input(2).shape();
-  require(queries.size() >= 2 && keys.size() == queries.size() && shape.size() == keys.size() &&
-              keys.back() == queries.back() &&
-              std::equal(keys.begin(), keys.end() - 1, shape.begin()) &&
-              std::equal(keys.begin(), keys.end() - 2, queries.begin()),
-          "the shapes must be [...,L,E], [...,S,E] and [...,S,V]");
-  const std::int64_t length = queries.end()[-2];
-  const std::int64_t sources = keys.end()[-2];
-  const std::int64_t depth = keys.back();
-  require(sources > 0 && depth > 0, "there are no keys");
-  shape.end()[-2] = length;
-  const double scale =
-      call.has("scale") ? call.real("scale") : 1 / std::sqrt(static_cast<double>(depth));
-  const Dtype dtype = call.input(0).dtype();
-  const Values q = values_of(call, 0);
-  const Values k = values_of(call, 1);
-  const Values v = values_of(call, 2);
-  const Tensor like(dtype, checked_shape(shape), nullptr);
-
-  return {Lines(like, shape.size() - 1)
-              .estimates(shape.back(), [=, is_causal = call.get<bool>("is_causal")](
-                                           std::int64_t row, std::span<Estimate> out) {
-                const std::int64_t batch = row / length;
-                const std::int64_t width = std::ssize(out);
-                const auto query = q->segment(row * depth, depth);
-                const double limit = std::sqrt(largest_finite(working_dtype(dtype))) / 1024;
-                // Masked keys may or may not be multiplied, so only moderate numbers have one right
-                // answer.
-                if (!(query.abs() < limit).all() ||
-                    !(k->segment(batch * sources * depth, sources * depth).abs() < limit).all() ||
-                    !(v->segment(batch * sources * width, sources * width).abs() < limit).all()) {
-                  return void(std::ranges::fill(out, any_value));
-                }
-                const double unit = unit_roundoff(working_dtype(dtype));
-                Reals logits(is_causal ? std::min(sources, row % length + 1) : sources);
-                double error = 0;
-                for (std::int64_t s = 0; s < logits.size(); ++s) {
-                  const Reals products =
-                      query * k->segment((batch * sources + s) * depth, depth) * scale;
-                  logits[s] = static_cast<double>(products.cast<long double>().sum());
-                  // The scale may be split between the two factors, each rounded with its root.
-                  error = std::max(error,
-                                   static_cast<double>(depth + 10) * unit * products.abs().sum());
-                }
-                const Exponentials exponentials(dtype, logits, error);
-                std::vector<Total> totals(width, Total(dtype));
-                for (std::int64_t s = 0; s < logits.size(); ++s) {
-                  const auto [weight, bound] = exponentials.probability(logits[s]);
-                  for (std::int64_t j = 0; j < width; ++j) {
-                    const double value = (*v)[(batch * sources + s) * width + j];
-                    // Fused kernels round the weights to the dtype for the second product, and
-                    // rescale its sum.
-                    const double slack =
-                        bound +
-                        weight * (unit_roundoff(dtype) + 2 * unit * static_cast<double>(sources)) +
-                        smallest_subnormal(dtype);
-                    totals[j].add(Estimate{
-                        weight * value,
-                        std::isinf(bound)
-                            ? bound
-                            : slack * std::abs(value) + smallest_subnormal(working_dtype(dtype))});
-                  }
-                }
-                std::ranges::transform(totals, out.begin(), &Total::estimate);
-              })};
-}
-
-Forms attention_forms(const Shape& shape) {
-  const Shape s = shape_like(shape, 3, 70);
-  const auto form = [&](const char* attributes, std::int64_t length, std::int64_t depth) {
-    return Form{
-        .attributes = attributes,
-        .inputs = {{{s[0] % 3, length, depth}}, {{s[0] % 3, s[2], depth}}, {{s[0] % 3, s[2], 3}}}};
-  };
-  return {form("", s[1] % 9, 4),
-          form("is_causal=true", s[2] % 11, 5),
-          form("scale=0.02", 3, 16),
-          {.inputs = {{{2, 3}}, {{4, 3}}, {{5, 3}}}}};
-}
-
 }  // namespace
 
 Ops product_ops() {
@@ -280,12 +197,6 @@ Ops product_ops() {
                                "the cross-correlation of [N,C,H,W] with [O,C/groups,KH,KW]"),
       convolution_op<2, true>("conv2d_transpose",
                               "the transpose of conv2d, with a weight of [C,O/groups,KH,KW]"),
-      layer("attention",
-            "softmax(query times transposed key, scaled) times value; the scale is by default "
-            "1/sqrt(E)",
-            {{"query"}, {"key"}, {"value"}},
-            {{"is_causal", Kind::flag, false}, {"scale", Kind::number, none}}, attention,
-            attention_forms),
   };
 }
 

@@ -238,7 +238,7 @@ Op joining(std::string_view name, std::string_view summary, Outputs (*define)(co
 Ops rearranging_ops() {
   constexpr std::int64_t zero = 0;
   const auto diagonals = [](const Shape&) { return Forms{{""}, {"k=1"}, {"k=-2"}, {"k=100000"}}; };
-  return {
+  Ops ops{
       unary("transpose", "the axes in another order; by default reversed",
             {{"axes", Kind::integers, none}}, transpose, transpose_forms),
       unary("broadcast_to", "x broadcast to a shape", {{"shape", Kind::integers}}, broadcast_to,
@@ -292,6 +292,7 @@ Ops rearranging_ops() {
       joining("concat", "tensors of one dtype joined along an axis", join<false>),
       joining("stack", "tensors of one dtype and shape joined along a new axis", join<true>),
   };
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

@@ -29,10 +29,11 @@ Outputs summation(const Call& call) {
 }  // namespace
 
 Ops reduction_ops() {
-  return {reduction("sum", "the sum over some axes, or all; i64 for integers and bool", Domain::all,
+  Ops ops{reduction("sum", "the sum over some axes, or all; i64 for integers and bool", Domain::all,
                     summation<Scaling::none>),
           reduction("mean", "the mean over some axes, or all; NaN of nothing", Domain::floats,
                     summation<Scaling::mean>)};
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

@@ -88,7 +88,7 @@ Forms rrelu_forms(const Shape& /*shape*/) {
 }  // namespace
 
 Ops rrelu_ops() {
-  return {{.name = "rrelu",
+  Ops ops{{.name = "rrelu",
            .summary = "x, or if negative x times a slope: drawn from [lower, upper] in training, "
                       "and their mean otherwise",
            .operands = {{"x"}},
@@ -99,6 +99,7 @@ Ops rrelu_ops() {
            .domain = Domain::floats,
            .define = rrelu,
            .forms = rrelu_forms}};
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

@@ -88,7 +88,7 @@ Outputs where(const Call& call) {
 
 Ops selection_ops() {
   constexpr auto mask = Operand::Role::mask;
-  return {{.name = "nonzero",
+  Ops ops{{.name = "nonzero",
            .summary = "the coordinates of non-zero elements in row-major order: i64[N,rank], or "
                       "as a tuple one i64[N] for each axis",
            .operands = {{"x"}},
@@ -106,6 +106,7 @@ Ops selection_ops() {
            .operands = {{"condition", mask}, {"a"}, {"b"}},
            .traits = {.broadcasts = true},
            .define = where}};
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

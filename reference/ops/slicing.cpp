@@ -164,7 +164,7 @@ Ops slicing_ops() {
                                       {"stops", Kind::integers},
                                       {"axes", Kind::integers, none},
                                       {"steps", Kind::integers, none}};
-  return {{.name = "slice",
+  Ops ops{{.name = "slice",
            .summary = "x[start:stop:step] on each of the axes, or the leading ones, as in Python",
            .operands = {{"x"}},
            .parameters = window,
@@ -176,6 +176,7 @@ Ops slicing_ops() {
            .parameters = window,
            .define = slice_assign,
            .forms = slice_assign_forms}};
+  return monotonic(std::move(ops));
 }
 
 }  // namespace lockstep::reference

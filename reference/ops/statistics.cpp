@@ -104,14 +104,33 @@ Outputs spread(const Call& call) {
   });
 }
 
+// The power function, whose exponent is rounded too.
+template <class I>
+I power(I base, I exponent) {
+  const auto to = [&](auto by) {
+    return max(base, 0).through([=](auto real) { return std::pow(real, by); }, {4, 2});
+  };
+  const auto [value, bound] = (exponent * 1).estimate(false);
+  return either(to(exponent.exact()), either(to(value - bound), to(value + bound)));
+}
+
+Estimate general_norm(Dtype dtype, const Reals& row, double order) {
+  const auto raise = [](auto base, auto exponent) { return power(base, exponent); };
+  const auto root = [](auto sum, auto exponent) { return power(sum, 1 / exponent); };
+  Total total(dtype);
+  for (const double x : row)
+    total.add(evaluate(dtype, raise, Estimate{std::abs(x)}, Estimate{order}));
+  return evaluate(dtype, root, total.estimate(), Estimate{order});
+}
+
 Outputs vector_norm(const Call& call) {
   const double order = call.real("ord");
-  require(order == 0 || order == 1 || order == 2 || std::isinf(order),
-          "ord is {}, not 0, 1, 2, inf or -inf", order);
+  require(!std::isnan(order), "ord is NaN");
   require(!std::isinf(order) || rows_of(call).length > 0, "an empty row has no extreme");
   return reduce_rows(call, [=](Dtype dtype, const Reals& row) {
     if (order == infinity) return Estimate{row.abs().maxCoeff<Eigen::PropagateNaN>()};
     if (order == -infinity) return Estimate{row.abs().minCoeff<Eigen::PropagateNaN>()};
+    if (order != 0 && order != 1 && order != 2) return general_norm(dtype, row, order);
     Total total(dtype);
     for (const double x : row)
       order == 0 ? total.add(x != 0 ? 1.0 : 0.0)
@@ -162,7 +181,19 @@ Ops statistics_ops() {
   const Parameter correction{"correction", Kind::number, std::int64_t{0}};
   const std::vector<const char*> spreads{"random", "offset"};
   const std::vector<const char*> factors{"signs", "signs", "random"};
-  return {
+  Op norm = with_parameter<orders>(
+      reduction("vector_norm",
+                "sum(abs(x)^ord)^(1/ord); a count for 0, and an extreme for inf or -inf", floats,
+                vector_norm),
+      {"ord", Kind::number, std::int64_t{2}});
+  norm.forms = [usual = norm.forms](const Shape& shape) {
+    Forms forms = usual(shape);
+    // Powers are costly.
+    if (element_count(shape) <= block_size)
+      forms.insert(forms.end(), {{"ord=3"}, {"axis=-1, ord=-0.7"}});
+    return forms;
+  };
+  Ops ops{
       costly(reduction(
                  "prod", "the product; i64 for integers and bool", all,
                  [](const Call& call) { return accumulate<Product>(Lines(rows_of(call)), false); }),
@@ -189,9 +220,7 @@ Ops statistics_ops() {
       with_parameter<corrections>(
           costly(reduction("std", "the square root of var", floats, spread<true>), spreads),
           correction),
-      with_parameter<orders>(
-          reduction("vector_norm", "the norm of order 0, 1, 2, inf or -inf", floats, vector_norm),
-          {"ord", Kind::number, std::int64_t{2}}),
+      norm,
       costly(reduction("logsumexp", "log(sum(exp(x))), without overflow", floats,
                        [](const Call& call) {
                          return reduce_rows(call, [](Dtype dtype, const Reals& row) {
@@ -205,6 +234,7 @@ Ops statistics_ops() {
                   [](const Call& call) { return accumulate<Product>(Lines::of(call), true); }),
              factors),
   };
+  return monotonic(std::move(ops), {"var", "std"});
 }
 
 }  // namespace lockstep::reference

@@ -78,8 +78,11 @@ class Interval {
     x.settle();
     const Real value = function(exact_);
     if (x.low_ == x.high_) return exact_ == 0 && value == 0 ? value : within(value, ulps);
-    const Interval first = within(function(x.low_), ulps);
-    const Interval result = either(first, within(function(x.high_), ulps));
+    const Real first = function(x.low_);
+    const Real last = function(x.high_);
+    if (std::isnan(value) && std::isnan(first) && std::isnan(last) && x.low_ != -infinite)
+      return value;
+    const Interval result = either(within(first, ulps), within(last, ulps));
     return {value, result.low_, result.high_};
   }
 

@@ -23,6 +23,12 @@ Dtype promote(Dtype a, Dtype b) {
       ->dtype;
 }
 
+Dtype scalar_dtype(double number, Dtype beside) {
+  if (is_float(beside)) return beside;
+  if (!std::isfinite(number) || number != std::trunc(number)) return Dtype::f32;
+  return beside == Dtype::boolean ? Dtype::i64 : beside;
+}
+
 Shape broadcast(const Shape& a, const Shape& b) {
   const std::optional<Shape> shape = broadcast_shapes(a, b);
   if (!shape)

@@ -8,6 +8,9 @@ namespace lockstep::reference {
 // Follows the array API standard within a kind of dtype, and PyTorch across kinds.
 Dtype promote(Dtype a, Dtype b);
 
+// What a plain number becomes beside a tensor: that tensor's dtype, unless that is of a lower kind.
+Dtype scalar_dtype(double number, Dtype beside);
+
 Shape broadcast(const Shape& a, const Shape& b);
 
 // The call's first two inputs, converted to their promoted dtype and broadcast.

@@ -120,7 +120,8 @@ Moments::Moments(Dtype dtype, const Reals& row) {
       std::max(mean.bound, (count + 2) * working.unit * row.abs().mean() + count * working.tiniest);
 
   const Eigen::ArrayX<long double> wide = row.cast<long double>();
-  const long double deviations = (wide - wide.mean()).square().sum();
+  const auto shifted = wide - wide[0];  // so that a constant row gives exactly 0
+  const long double deviations = (shifted - shifted.mean()).square().sum();
   const long double raw = wide.square().sum();
   const long double bound =
       (count + 4) * working.unit * (deviations + std::sqrt(deviations * raw)) +

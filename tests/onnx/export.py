@@ -20,7 +20,7 @@ def tensors(folder, role, values):
 
 def exported(folder):
     graph = onnx.load(folder / "model.onnx").graph
-    need(len(graph.node) == 1 and "expanded" not in folder.name, "a graph of several nodes")
+    need(len(graph.node) == 1, "a graph of several nodes")
     node = graph.node[0]
     inputs = tensors(folder, "input", graph.input)
     case = translate(node, [inputs.get(name) for name in node.input])

@@ -58,7 +58,7 @@ TEST_CASE("The reference agrees with ONNX's node conformance data", "[.][onnx]")
     ++counts["compared"];
   }
   fmt::println("{}", fmt::join(counts, "\n"));
-  CHECK(counts["compared"] == 521);
+  CHECK(counts["compared"] == 589);
 }
 
 }  // namespace lockstep::test

@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-from onnx import helper
+from onnx import helper, numpy_helper
 
 DTYPES = {
     "bool": "bool", "uint8": "u8", "int8": "i8", "int16": "i16", "int32": "i32", "int64": "i64",
@@ -35,7 +35,10 @@ ATTRIBUTES = {
 }  # fmt: skip
 LACKING = "an attribute, operand or rank that we lack"
 FLAGS = {"keepdims", "ceil_mode", "count_include_pad", "is_causal", "largest", "training"}
-NEUTRAL = {"select_last_index": 0, "fmod": 0, "batch_dims": 0, "sorted": 1, "auto_pad": "NOTSET"}
+NEUTRAL = {
+    "select_last_index": 0, "fmod": 0, "batch_dims": 0, "sorted": 1, "auto_pad": "NOTSET",
+    "saturate": 1,
+}  # fmt: skip
 
 
 class LeftOutError(Exception):
@@ -84,6 +87,36 @@ def windowed(kind, inputs, given):
     return f"conv{axes}d" + ("_transpose" if kind == "ConvTranspose" else "")
 
 
+def resized(x, rest, given):
+    """Only where ONNX's coordinates are ours: whole sizes, and for nearest, whole scales."""
+    axes = given.pop("axes", range(x.ndim))
+    factors = dict(zip(axes, rest[-1].tolist(), strict=True))
+    is_scale = rest[-1].dtype.kind == "f"
+    size = [factors[axis] * (x.shape[axis] if is_scale else 1) for axis in (2, 3)]
+    mode = given.pop("mode")
+    coordinates = given.pop("coordinate_transformation_mode", "half_pixel")
+    need(all(side == int(side) for side in size), LACKING)
+    if mode == "nearest":
+        need(coordinates == "half_pixel" and not np.remainder(size, x.shape[2:]).any(), LACKING)
+    else:
+        need(mode == "linear" and coordinates in ("half_pixel", "align_corners"), LACKING)
+        given |= {"mode": "bilinear", "align_corners": coordinates == "align_corners"}
+    given["size"] = [*map(int, size)]
+    return "interpolate", [x]
+
+
+def general_product(a, rest, given):
+    a = a.T if given.pop("transA", 0) else a
+    weight = rest[0] if given.pop("transB", 0) else rest[0].T
+    need(all(bias.shape[-2:-1] in ((), (1,)) for bias in rest[1:]), LACKING)
+    biases = [np.broadcast_to(bias.ravel(), len(weight)) for bias in rest[1:]]
+    return "linear", [a, weight, *biases]
+
+
+def type_named(code):
+    return dtype_of(np.empty(0, helper.tensor_dtype_to_np_dtype(code)))
+
+
 def our_call(kind, inputs, given):
     """Gives our op and its operands, and turns `given` into our attributes."""
     x, *rest = inputs or [None]
@@ -108,8 +141,31 @@ def our_call(kind, inputs, given):
         case "BitShift":
             return "shift_" + given.pop("direction").lower(), inputs
         case "Cast":
-            given["dtype"] = dtype_of(np.empty(0, helper.tensor_dtype_to_np_dtype(given.pop("to"))))
+            given["dtype"] = type_named(given.pop("to"))
             return "cast", [x]
+        case "CastLike":
+            given["dtype"] = dtype_of(rest[0])
+            return "cast", [x]
+        case "ConstantOfShape":
+            value = numpy_helper.to_array(given["value"])
+            given |= {"shape": x, "value": value.item(), "dtype": dtype_of(value)}
+            return "full", []
+        case "EyeLike":
+            given["dtype"] = type_named(given["dtype"]) if "dtype" in given else dtype_of(x)
+            given |= named(["rows", "columns"], x.shape)
+            return "eye", []
+        case "Gemm":
+            return general_product(x, rest, given)
+        case "GlobalMaxPool":
+            given |= {"axis": [2, 3], "keepdims": 1}
+            return "max", [x]
+        case "InstanceNormalization":
+            given["groups"] = x.shape[1]
+            return "group_norm", inputs
+        case "Resize" | "Upsample":
+            return resized(x, rest, given)
+        case "Attention" if len(inputs) == 4 and inputs[3].dtype == bool:
+            inputs[3] = np.where(inputs[3], 0, -np.inf).astype(x.dtype)
         case "Clip":
             given |= named(["min", "max"], rest)
             return "clamp", [x]
@@ -165,6 +221,8 @@ def our_call(kind, inputs, given):
             given["negative_slope"] = given.pop("alpha")
         case "Swish" if given["alpha"] == 1:
             del given["alpha"]
+        case "HardSigmoid" | "OneHot" | "ScatterND":
+            need(False, LACKING)
         case "Div":
             need(x.dtype.kind == "f", "another meaning: integer division truncates")
         case "PRelu":

@@ -1,22 +1,26 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/hash.hpp"
 #include "support/cases.hpp"
 #include "support/catch.hpp"
+#include "support/implementations.hpp"
 
 namespace lockstep::test {
 namespace {
 
-float in_order(std::span<const double> terms) {
-  return std::accumulate(terms.begin(), terms.end(), 0.0F,
-                         [](float total, double term) { return total + static_cast<float>(term); });
-}
-
-float pairwise(std::span<const double> terms) {
-  if (terms.size() < 2) return in_order(terms);
-  return pairwise(terms.first(terms.size() / 2)) + pairwise(terms.subspan(terms.size() / 2));
+// Calls check(text, values) for rows of many lengths in each narrow dtype.
+template <class Check>
+void for_each_row(std::initializer_list<const char*> fills, const Check& check) {
+  for (const char* dtype : {"f16", "bf16", "f32"}) {
+    for (const char* fill : fills) {
+      for (const int size : {2, 3, 7, 33, 100, 257, 1500}) {
+        const std::string x = fmt::format("{}[{}](fill={}, seed={})", dtype, size, fill, size);
+        INFO(x);
+        check(x, values_of(tensor(x)));
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -41,6 +45,46 @@ TEST_CASE("A sum's bound admits every order in f32, and not a lost term") {
   }
 }
 
+TEST_CASE("Variances and normalizations admit two passes, Welford's method and folding") {
+  for_each_row({"random", "offset", "normal", "iota"}, [](const std::string& x, const Reals& row) {
+    const reference::Output variance = expect("var(" + x + ")").at(0);
+    const reference::Output normalized = expect("layer_norm(" + x + ")").at(0);
+    for (const Moments moments : {two_passes(row, in_order), two_passes(row, pairwise),
+                                  welford(row), merged_welford(row)}) {
+      CHECK(accepts(variance, {moments.variance}));
+      CHECK(accepts(normalized, folded_norm(row, moments, 1e-5F)));
+    }
+  });
+  const Reals row = values_of(tensor("f32[33](fill=offset)"));
+  const float mean = pairwise(row) / 33;
+  CHECK_FALSE(accepts(expect("var(f32[33](fill=offset))").at(0),
+                      {dot(row, row, in_order) / 33 - mean * mean}));
+}
+
+TEST_CASE("Softmax admits three passes in any order, and the online method") {
+  // A rising row makes the online method rescale at every term.
+  for_each_row({"random", "offset", "normal", "iota"}, [](const std::string& x, const Reals& row) {
+    const reference::Output softmax = expect("softmax(" + x + ")").at(0);
+    CHECK(accepts(softmax, three_pass_softmax(row, in_order)));
+    CHECK(accepts(softmax, three_pass_softmax(row, pairwise)));
+    Reals online = online_softmax(row);
+    CHECK(accepts(softmax, online));
+    *std::ranges::max_element(online) *= 1.02;
+    CHECK_FALSE(accepts(softmax, online));
+  });
+}
+
+TEST_CASE("A product admits every order, with or without FMA") {
+  for_each_row({"random", "normal"}, [](const std::string& x, const Reals& row) {
+    const std::string y = x.substr(0, x.find('(')) + "(seed=1)";
+    const reference::Output product = expect("matmul(" + x + ", " + y + ")").at(0);
+    const Reals other = values_of(tensor(y));
+    CHECK(accepts(product, {dot(row, other, in_order)}));
+    CHECK(accepts(product, {dot(row, other, pairwise)}));
+    CHECK(accepts(product, {fused_dot(row, other)}));
+  });
+}
+
 TEST_CASE("A sum of small integers must be exact, however long") {
   const reference::Output sum = expect("sum(f32[3000000](fill=ones))").at(0);
   CHECK(bounds_of(sum) == Reals{0});
@@ -56,6 +100,15 @@ TEST_CASE("Overflow that depends on the order frees a sum, but a NaN or an infin
   CHECK_FALSE(accepts(expect("sum(f32[2](values=[inf,1]))").at(0), {NAN}));
   CHECK(accepts(expect("sum(f32[2](values=[inf,-inf]))").at(0), {NAN}));
   CHECK_FALSE(accepts(expect("mean(f16[70000](fill=ones))").at(0), {INFINITY}));
+}
+
+TEST_CASE("A function of NaN, or outside its domain, must be NaN") {
+  for (const char* text : {"exp(f32[](values=[nan]))", "sin(f64[](values=[nan]))",
+                           "logit(f32[](values=[7]))", "log(f16[](values=[-3]))"}) {
+    INFO(text);
+    CHECK(accepts(expect(text).at(0), {NAN}));
+    CHECK_FALSE(accepts(expect(text).at(0), {0}));
+  }
 }
 
 TEST_CASE("A loss may round its terms to the output's dtype first") {

@@ -21,6 +21,12 @@ reference::Tensor tensor(const std::string& text) {
   return corpus::generate(std::get<corpus::TensorSpec>(parsed.steps[0].arguments[0]));
 }
 
+reference::Tensor tensor(Dtype dtype, const Shape& shape, const Reals& values) {
+  std::vector<Word> words(values.size());
+  from_reals(dtype, values, words);
+  return reference::Tensor::from_words(dtype, shape, words);
+}
+
 reference::Outputs expect(const std::string& text) {
   const corpus::Step step = corpus::parse_case(text).steps.at(0);
   std::vector<reference::Tensor> inputs;
@@ -50,10 +56,7 @@ Reals values_of(const reference::Output& output) {
 Reals bounds_of(const reference::Output& output) { return estimate(output).second; }
 
 bool accepts(const reference::Output& output, const Reals& values) {
-  const auto actual = reference::Tensor::from_ranges(
-      output.dtype, output.shape, [&](Range range, std::span<Word> out) {
-        from_reals(output.dtype, std::span(values).subspan(range.first, range.count), out);
-      });
+  const reference::Tensor actual = tensor(output.dtype, output.shape, values);
   Hasher digest;
   return checker::compare(output, actual, "output", 100, digest).findings.empty();
 }

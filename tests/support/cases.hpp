@@ -8,6 +8,7 @@ using Reals = std::vector<double>;
 
 // From a tensor as a case writes it.
 reference::Tensor tensor(const std::string& text);
+reference::Tensor tensor(Dtype dtype, const Shape& shape, const Reals& values);
 
 // The reference's outputs for a case of one step.
 reference::Outputs expect(const std::string& text);
