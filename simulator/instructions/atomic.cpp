@@ -2,6 +2,7 @@
 
 #include "simulator/instructions/access.hpp"
 #include "simulator/instructions/float_modes.hpp"
+#include "simulator/instructions/half.hpp"
 #include "simulator/instructions/opcodes.hpp"
 #include "simulator/instructions/types.hpp"
 
@@ -72,14 +73,35 @@ Effect float_addition(Decoder& decoder, Type type, ptx::Space space) {
   });
 }
 
+template <class Half>
+uint16_t half_sum(uint16_t a, uint16_t b) {
+  return half_bits<Half>(static_cast<double>(std::bit_cast<Half>(a)) +
+                         static_cast<double>(std::bit_cast<Half>(b)));
+}
+
+template <class Half>
+Effect half_addition(Decoder& decoder, int count) {
+  decoder.take_one({"add"});
+  decoder.take("noftz");
+  if (count == 1)
+    return updating<uint16_t>(
+        [](uint16_t old, uint16_t b, uint16_t) { return half_sum<Half>(old, b); });
+  return updating<uint32_t>([](uint32_t old, uint32_t b, uint32_t) {
+    return half_sum<Half>(old, b) | uint32_t{half_sum<Half>(old >> 16, b >> 16)} << 16;
+  });
+}
+
 // `red` is `atom` without the result operand.
 template <std::size_t address_operand>
 void decode_atomic(Decoder& decoder) {
   ignore_memory_hints(decoder);
   const ptx::Space space = take_space(decoder);
-  const Type type = decoder.take_type();
+  const std::optional<Halves> halves = Halves::take(decoder);
+  const Type type = halves ? halves->storage() : decoder.take_type();
   const Effect effect =
-      type.is_float()
+      halves ? (halves->is_bfloat ? half_addition<__bf16> : half_addition<_Float16>)(decoder,
+                                                                                     halves->count)
+      : type.is_float()
           ? float_addition(decoder, type, space)
           : with_integer(decoder, type, [&]<class T>(T) { return integer_update<T>(decoder); });
   const Address address = read_address(decoder, address_operand, space);

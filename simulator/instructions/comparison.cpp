@@ -1,3 +1,5 @@
+#include "simulator/instructions/comparison.hpp"
+
 #include "simulator/instructions/float_modes.hpp"
 #include "simulator/instructions/opcodes.hpp"
 #include "simulator/instructions/types.hpp"
@@ -27,17 +29,7 @@ Value negation(Decoder& decoder, Value predicate) {
 }
 
 Value compare(Decoder& decoder) {
-  constexpr std::size_t first_swapped = 4;
-  constexpr std::size_t last_swapped = 5;
-  auto which = decoder.take_any({"eq", "ne", "lt", "le", "gt", "ge", "num"});
-  if (!which) {
-    which = decoder.take_any({"lo", "ls", "hi", "hs"});
-    if (which) *which += 2;
-  }
-  // Each unordered comparison is the negation of an ordered one.
-  const bool unordered = !which;
-  if (unordered) which = decoder.take_one({"neu", "equ", "geu", "gtu", "leu", "ltu", "nan"});
-
+  const Relation relation = Relation::take(decoder);
   const Type type = decoder.take_type();
   Value a = decoder.read(1, type);
   Value b = decoder.read(2, type);
@@ -45,12 +37,7 @@ Value compare(Decoder& decoder) {
     a = flushed(decoder, type, a);
     b = flushed(decoder, type, b);
   }
-  if (*which >= first_swapped && *which <= last_swapped) std::swap(a, b);
-  const auto choose = [&]<class T>(T) { return relation<T>(*which); };
-  const Value result = decoder.compute(
-      type.is_float() ? with_float(decoder, type, choose) : with_integer(decoder, type, choose),
-      {a, b});
-  return unordered ? negation(decoder, result) : result;
+  return relation.between(decoder, type, a, b);
 }
 
 void set_predicate(Decoder& decoder) {
@@ -91,6 +78,24 @@ void test_class(Decoder& decoder) {
 }
 
 }  // namespace
+
+Relation Relation::take(Decoder& decoder) {
+  if (const auto which = decoder.take_any({"eq", "ne", "lt", "le", "gt", "ge", "num"}))
+    return {*which, false};
+  if (const auto which = decoder.take_any({"lo", "ls", "hi", "hs"})) return {*which + 2, false};
+  return {decoder.take_one({"neu", "equ", "geu", "gtu", "leu", "ltu", "nan"}), true};
+}
+
+Value Relation::between(Decoder& decoder, Type type, Value a, Value b) const {
+  constexpr std::size_t first_swapped = 4;
+  constexpr std::size_t last_swapped = 5;
+  if (which >= first_swapped && which <= last_swapped) std::swap(a, b);
+  const auto choose = [&]<class T>(T) { return relation<T>(which); };
+  const Value result = decoder.compute(
+      type.is_float() ? with_float(decoder, type, choose) : with_integer(decoder, type, choose),
+      {a, b});
+  return is_unordered ? negation(decoder, result) : result;
+}
 
 Opcodes comparison_opcodes() {
   return {{"setp", set_predicate}, {"selp", select}, {"testp", test_class}};

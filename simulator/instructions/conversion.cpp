@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "simulator/instructions/float_modes.hpp"
+#include "simulator/instructions/half.hpp"
 #include "simulator/instructions/opcodes.hpp"
 #include "simulator/instructions/types.hpp"
 
@@ -26,8 +27,9 @@ Value half_to_single(Decoder& decoder, Type from, Value value) {
 
 template <class Half, class From>
 LaneFunction to_half() {
-  return lanewise<uint16_t, From>([](From a) -> uint16_t {
-    return std::isnan(a) ? 0x7fff : std::bit_cast<uint16_t>(static_cast<Half>(a));
+  // The NaN of an f64 keeps its sign and the top of its payload.
+  return lanewise<uint16_t, From>([](From a) {
+    return sizeof(From) == 8 ? std::bit_cast<uint16_t>(static_cast<Half>(a)) : half_bits<Half>(a);
   });
 }
 

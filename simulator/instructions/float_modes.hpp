@@ -22,6 +22,12 @@ T flush_subnormal(T value) {
   return std::abs(value) < std::numeric_limits<T>::min() ? std::copysign(T{0}, value) : value;
 }
 
+// A NaN loses to a number, and -0 is below +0.
+template <class T>
+T lesser(T a, T b) {
+  return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
+}
+
 // A GPU has one f32 NaN for results, whatever went in.
 template <class T>
 T canonical(T value) {

@@ -64,12 +64,6 @@ void divide(Decoder& decoder) {
   arithmetic<2>(decoder, [](auto a, auto b) { return a / b; });
 }
 
-// A NaN loses to a number, and -0 is below +0.
-template <class T>
-T lesser(T a, T b) {
-  return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
-}
-
 template <int sign>
 void extreme(Decoder& decoder) {
   if (decoder.take("NaN")) {

@@ -84,20 +84,25 @@ void multiply(Decoder& decoder) {
 template <bool subtracts>
 void write_sum(Decoder& decoder, Type type, Value a, Value b, bool takes_carry) {
   const bool gives_carry = decoder.take("cc");
-  using Combine = std::conditional_t<subtracts, std::minus<>, std::plus<>>;
-  const Value sum = decoder.compute(wrapping(type, Combine()), {a, b});
-  if (!takes_carry && !gives_carry) return decoder.write(0, type, sum);
+  if (!takes_carry && !gives_carry) {
+    using Combine = std::conditional_t<subtracts, std::minus<>, std::plus<>>;
+    return decoder.write(0, type, decoder.compute(wrapping(type, Combine()), {a, b}));
+  }
 
+  // A GPU subtracts by adding the complement and 1, so its flag is set when nothing is borrowed.
+  if (subtracts)
+    b = decoder.compute(wrapping(type, std::bit_xor()),
+                        {b, decoder.constant(~0ULL, type.is_wide())});
   const Type flag{Type::Base::unsigned_int, type.bits};
-  const Value carry =
-      takes_carry ? decoder.read(decoder.carry(), flag) : decoder.constant(0, type.is_wide());
+  const Value carry = takes_carry ? decoder.read(decoder.carry(), flag)
+                                  : decoder.constant(subtracts ? 1 : 0, type.is_wide());
   const LaneFunction overflows = with_cell(type, []<class T>(T) {
-    return lanewise<uint32_t, T, T, T>([](T x, T y, T in) {
-      return (Combine()(Combine()(Doubled<T>{x}, y), in) >> (sizeof(T) * 8)) != 0;
-    });
+    return lanewise<uint32_t, T, T, T>(
+        [](T x, T y, T in) { return ((Doubled<T>{x} + y + in) >> (sizeof(T) * 8)) != 0; });
   });
   const Value carry_out = decoder.compute(overflows, {a, b, carry});
-  decoder.write(0, type, decoder.compute(wrapping(type, Combine()), {sum, carry}));
+  const Value sum = decoder.compute(wrapping(type, std::plus()), {a, b});
+  decoder.write(0, type, decoder.compute(wrapping(type, std::plus()), {sum, carry}));
   if (gives_carry) decoder.write(decoder.carry(), ptx::b32, carry_out);
 }
 

@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "simulator/instructions/half.hpp"
+
 namespace lockstep::sim {
 
 bool decode_opcode(std::string_view name, Decoder& decoder) {
@@ -18,6 +20,7 @@ bool decode_opcode(std::string_view name, Decoder& decoder) {
     return all;
   }();
 
+  if (decode_half_opcode(name, decoder)) return true;
   auto [entry, end] = table.equal_range(name);
   if (entry == end) return false;
   if (std::next(entry) != end && entry->second.second != decoder.peek_type().is_float()) ++entry;

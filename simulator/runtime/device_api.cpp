@@ -67,8 +67,6 @@ cudaError_t cudaDeviceSynchronize() {
   return api_call([](Device& /*device*/) { return cudaSuccess; });
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return cudaDeviceSynchronize(); }
-
 cudaError_t cudaPeekAtLastError() {
   cudaDeviceSynchronize();
   return last_error();

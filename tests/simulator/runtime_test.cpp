@@ -42,6 +42,22 @@ TEST_CASE("CUB's select runs over many tiles without a finding") {
   CHECK(selected == values);
 }
 
+TEST_CASE("Work on a stream is done by the time that an event follows it") {
+  cudaStream_t stream = nullptr;
+  cudaEvent_t event = nullptr;
+  void* memory = nullptr;
+  int value = 0;
+  CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  CHECK(cudaEventCreate(&event) == cudaSuccess);
+  CHECK(cudaMallocAsync(&memory, sizeof value, stream) == cudaSuccess);
+  cudaMemsetAsync(memory, 1, sizeof value, stream);
+  cudaMemcpyAsync(&value, memory, sizeof value, cudaMemcpyDeviceToHost, stream);
+  cudaEventRecord(event, stream);
+  CHECK(cudaEventSynchronize(event) == cudaSuccess);
+  CHECK(value == 0x01010101);
+  CHECK(cudaFreeAsync(memory, stream) == cudaSuccess);
+}
+
 // Hidden from a plain run of all tests, whose one device it would end.
 TEST_CASE("A use after free is a sticky error", "[.][sticky]") {
   void* memory = nullptr;

@@ -1,0 +1,30 @@
+// The simulator against answers that an H100 gave. docs/gpu.md says how they are recorded.
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "core/hash.hpp"
+#include "simulator/ptx_run.hpp"
+#include "support/catch.hpp"
+
+namespace lockstep::test {
+
+TEST_CASE("Each instruction that the simulator has gives the hardware's bits") {
+  std::ifstream answers(SOURCE_DIR "/tests/hardware/instructions.txt");
+  int compared = 0;
+  for (std::string line; std::getline(answers, line);) {
+    INFO(line);
+    try {
+      std::uint64_t digest = 0;
+      for (const std::uint64_t word : run_ptx(line.substr(17), 1024))
+        digest = (digest ^ digest >> 32 ^ word) * 0x9e3779b97f4a7c15;
+      CHECK(hash_text(digest) == line.substr(0, 16));
+      ++compared;
+    } catch (const std::exception& error) {
+      CHECK_THAT(error.what(), has("lacks the instruction"));
+    }
+  }
+  CHECK(compared >= 600);
+}
+
+}  // namespace lockstep::test
