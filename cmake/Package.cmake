@@ -7,7 +7,7 @@ install(TARGETS ${LOCKSTEP_STAND_INS} RUNTIME_DEPENDENCY_SET needed
 install(RUNTIME_DEPENDENCY_SET needed DESTINATION ${bundled}
         PRE_EXCLUDE_REGEXES "^/" "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
 install(PROGRAMS scripts/lockstep-gpu-check DESTINATION bin)
-install(DIRECTORY docs DESTINATION share/lockstep)
+install(DIRECTORY docs examples DESTINATION share/lockstep)
 install(FILES README.md DESTINATION share/lockstep)
 
 # What building a target at run time needs. The build tree gets links in the same places.
@@ -28,6 +28,16 @@ lockstep_ship(${PROJECT_SOURCE_DIR}/core/include/lockstep include/lockstep)
 lockstep_ship(${PROJECT_SOURCE_DIR}/kernels source/kernels)
 lockstep_ship(${PROJECT_SOURCE_DIR}/scripts/create-environment scripts/create-environment)
 lockstep_ship(${PROJECT_SOURCE_DIR}/scripts/fetch_micromamba.py scripts/fetch_micromamba.py)
+
+configure_file(cmake/LockstepConfig.cmake lib/cmake/Lockstep/LockstepConfig.cmake COPYONLY)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(lib/cmake/Lockstep/LockstepConfigVersion.cmake
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib)
+
+# Where the user has no compilers, a build tree offers its own.
+cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH compilers)
+file(CREATE_LINK ${compilers} ${LOCKSTEP_LIB_DIR}/compilers SYMBOLIC)
 
 find_program(PATCHELF patchelf REQUIRED)
 install(CODE "set(PATCHELF \"${PATCHELF}\")")

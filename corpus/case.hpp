@@ -25,7 +25,7 @@ struct TensorSpec {
   std::vector<Number> fill_arguments;
   std::int64_t seed;
   const LayoutKind* layout;
-  std::size_t layout_axis = 0;          // the axis that a broadcast layout repeats along
+  std::int64_t layout_argument = 0;     // 0 for the default
   std::shared_ptr<const NpyFile> file;  // in place of the fill
 };
 

@@ -10,6 +10,9 @@ struct MatrixCell {
   std::string name;
   std::vector<std::string> all;
   std::string matrix_key;
+
+  // As opposed to TOOLCHAIN/FLAGS/DEVICE.
+  [[nodiscard]] bool is_device() const { return name == "cuda" || name == "cpu"; }
 };
 
 struct Run {

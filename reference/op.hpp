@@ -59,7 +59,8 @@ struct Traits {
 
   // Over a short range of its operands, each result is extreme at an end of that range or at zero.
   bool is_monotonic = false;
-  bool has_poles = false;  // other than at zero
+  bool has_poles = false;    // other than at zero
+  bool is_composed = false;  // a user defined it, and its reference does all its work at once
 };
 
 class Call;

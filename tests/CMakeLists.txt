@@ -7,14 +7,17 @@ lockstep_target_library(faults ${CMAKE_CURRENT_BINARY_DIR} ${fault_sources})
 target_include_directories(faults PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(faults PRIVATE lockstep_kernels)
 
+lockstep_target_library(chained ${CMAKE_CURRENT_BINARY_DIR} targets/chained.cpp)
+target_link_libraries(chained PRIVATE lockstep_kernels)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
-list(FILTER sources EXCLUDE REGEX "^faults/")
+list(FILTER sources EXCLUDE REGEX "^(faults|targets)/")
 add_executable(lockstep_tests ${sources})
 target_include_directories(lockstep_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(lockstep_tests PRIVATE
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"" "BUILD_DIR=\"${PROJECT_BINARY_DIR}\""
-  "NVCC=\"${CMAKE_CUDA_COMPILER}\"" "HOST_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
+  "CMAKE=\"${CMAKE_COMMAND}\"" "NVCC=\"${CMAKE_CUDA_COMPILER}\"" "HOST_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
 target_compile_options(lockstep_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 target_link_libraries(lockstep_tests PRIVATE
   lockstep_checker lockstep_simulator Catch2::Catch2WithMain nlohmann_json::nlohmann_json
@@ -30,5 +33,6 @@ add_custom_command(TARGET lockstep_tests POST_BUILD
           $<TARGET_FILE:${stand_in}> $<TARGET_FILE:lockstep_tests>)
 
 catch_discover_tests(lockstep_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
-add_custom_target(tests DEPENDS lockstep_tests lockstep builtin ${LOCKSTEP_STAND_INS} faults nonzero_sm75 nonzero_ptx)
+add_custom_target(tests DEPENDS lockstep_tests lockstep builtin ${LOCKSTEP_STAND_INS} faults chained nonzero_sm75 nonzero_ptx
+                  rrelu_dropped rrelu_whole user_examples)
 add_test(NAME "A use after free is a sticky error" COMMAND lockstep_tests "[sticky]")

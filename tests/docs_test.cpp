@@ -1,6 +1,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "corpus/suites/suite.hpp"
 #include "support/catch.hpp"
 #include "support/program.hpp"
 
@@ -27,7 +28,7 @@ std::string blocks(const std::string& text, const std::string& language, const c
 }  // namespace
 
 TEST_CASE("The commands in the manual succeed") {
-  for (const char* name : {"commands", "database", "gate", "history", "long-runs"}) {
+  for (const char* name : {"commands", "database", "gate", "history", "long-runs", "targets"}) {
     Sandbox box;
     box.run({"--case", "sum(f32[1])"});
     const std::string script = blocks(page(std::string("docs/") + name + ".md"), "sh");
@@ -65,6 +66,19 @@ TEST_CASE("The cases in the manual pass") {
   Sandbox box;
   box.write("cases.txt", blocks(page("docs/cases.md"), "text"));
   CHECK_THAT(box.run({"--corpus", "cases.txt"}).out, has("8 passed (1 by refusing"));
+}
+
+TEST_CASE("The declarations in the manual get cases") {
+  std::istringstream lines(blocks(page("docs/declarations.md"), "text"));
+  int count = 0;
+  for (std::string line; std::getline(lines, line); ++count) {
+    INFO(line);
+    corpus::Catalog catalog({&line, 1}, true);
+    catalog.use_device(false);
+    CHECK_NOTHROW(
+        corpus::generate_suite(corpus::find_suite("coverage"), catalog, {}, [](auto&) {}));
+  }
+  CHECK(count > 8);
 }
 
 TEST_CASE("The manual's tables are what `list` prints") {

@@ -38,8 +38,9 @@ class BisectCommand : public Command {
   }
 
   int execute() override {
+    case_id_of(case_);  // so that a malformed case is found before the first build
+    case_ = case_text_of(case_, 0, corpus::Catalog::everything(), database_path);
     run_.selection.cases = {case_};
-    plan_ = make_plan(run_.selection, database_path);
     config_ = Config::read(target_.config);
     project_ = config_.project(target_.target);
     catch_interrupts();
@@ -69,7 +70,7 @@ class BisectCommand : public Command {
     Step step = untestable;
     std::string outcome;
     try {
-      const Review review(RunSet::of_run(run_.database, perform_run(run_, target, plan_)), {});
+      const Review review(RunSet::of_run(run_.database, perform_run(run_, target)), {});
       throw_if_interrupted();
       if (review.status() != could_not_check)
         step = review.status() == nothing_diverged ? good : bad;
@@ -127,7 +128,7 @@ class BisectCommand : public Command {
            {"git", "bisect", "run", program_path(), "bisect", "--step-in=" + tree.folder().string(),
             "--config=" +
                 (fs::exists(config_.path) ? fs::absolute(config_.path).string() : "/dev/null"),
-            "--case=" + plan_.front().text, "--target=" + target_.target, "--device=" + run_.device,
+            "--case=" + case_, "--target=" + target_.target, "--device=" + run_.device,
             "--toolchain", target_.toolchain, "--flags", target_.flag_set,
             fmt::format("--timeout={}", run_.timeout_seconds)});
     throw_if_interrupted();
@@ -177,7 +178,6 @@ class BisectCommand : public Command {
   std::string step_folder_;
   TargetRequest target_;
   RunOptions run_;
-  Plan plan_;
   Config config_;
   Project project_;
 };

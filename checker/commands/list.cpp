@@ -40,7 +40,8 @@ class ListCommand : public Command {
       db::Database database(database_path, db::Database::Access::read);
       print_table(format_, db::UserQuery(database, runs_sql));
     } else if (what_ == "cases") {
-      list(make_plan(selection_, database_path), "case_id", "case_text",
+      list(make_plan(selection_, corpus::Catalog::everything(), database_path), "case_id",
+           "case_text",
            [](const PlannedCase& planned) { return db::Row{hash_text(planned.id), planned.text}; });
     } else if (what_ == "ops") {
       list(reference::all_ops(), "op", "meaning", [](const reference::Op& op) {

@@ -86,7 +86,6 @@ class MatrixCommand : public Command {
     keep_only(cells, "--device", devices_, &Cell::device);
     Policy policy = policy_.load(database_path);
     policy.own_shard = Shard::parse(run_.shard).number;
-    const Plan plan = make_plan(run_.selection, database_path);
     // A bad database is found before the first build, not after it.
     {
       const db::Database checked(database_path, db::Database::Access::create);
@@ -99,7 +98,7 @@ class MatrixCommand : public Command {
         target = build_project(project, cell.toolchain, cell.flags, kept_builds(config));
       }
       previous = &cell;
-      const auto id = run_cell(cell, target, plan);
+      const auto id = run_cell(cell, target);
       id ? set.runs.push_back(RunSet::of_run(database_path, *id).runs.front())
          : set.missing_cells.push_back(cell.name());
       throw_if_interrupted();
@@ -124,18 +123,18 @@ class MatrixCommand : public Command {
   }
 
   // A cell whose GPU is not here is left for another machine, and is not recorded.
-  std::optional<std::int64_t> run_cell(const Cell& cell, PreparedTarget target, const Plan& plan) {
+  std::optional<std::int64_t> run_cell(const Cell& cell, PreparedTarget target) {
     run_.device = cell.device;
     run_.cell.name = cell.name();
     try {
-      return perform_run(run_, target, plan);
+      return perform_run(run_, target);
     } catch (const NoGpu& error) {
       fmt::print(stderr, "Cannot run {}: {}\n", cell.name(), error.what());
       return std::nullopt;
     } catch (const LoadFailure& error) {
       target.file.reset();
       target.build_error = error.what();
-      return perform_run(run_, target, plan);
+      return perform_run(run_, target);
     }
   }
 

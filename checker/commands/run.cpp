@@ -11,7 +11,7 @@ class RunCommand : public Command {
   RunCommand()
       : Command("run", "Check cases on a target, and record the verdicts",
                 "  lockstep run --op nonzero --dtype f16,bf16\n"
-                "  lockstep run --target ./my_kernels.so --device sim:sm_80 --suite smoke\n"
+                "  lockstep run --target my_kernel.cu,include=src --device sim:sm_80\n"
                 "  lockstep run --case 'sum(f16[3000,115](fill=ones), axis=0)'\n"
                 "  lockstep run --baseline main.db --known known.toml") {}
 
@@ -26,8 +26,7 @@ class RunCommand : public Command {
     if (run_.resume && names_nothing() && std::filesystem::exists(database_path)) recall_options();
     Policy policy = policy_.load(database_path);
     policy.own_shard = Shard::parse(run_.shard).number;
-    const Plan plan = make_plan(run_.selection, database_path);
-    const std::int64_t id = perform_run(run_, prepare_target(target_), plan);
+    const std::int64_t id = perform_run(run_, prepare_target(target_));
     const Review review(RunSet::of_run(database_path, id), std::move(policy));
     print_summary(review);
     return review.status();

@@ -26,12 +26,13 @@ void declare_config(Options& options, std::string& path) {
 
 void declare_target(Options& options, TargetRequest& target, std::string& device) {
   options.text("--target", target.target, "TARGET",
-               "builtin, the path of a .so file, or a name from lockstep.toml");
+               "builtin, a .so file, FILE.cu[,source=FILE][,include=DIR][,flag=FLAG], or a name "
+               "from lockstep.toml");
   options.text("--toolchain", target.toolchain, "NAME",
                "Build with this toolchain of lockstep.toml, or this CUDA version");
   options.text("--flags", target.flag_set, "NAME", "Build with this flag set of lockstep.toml");
   declare_config(options, target.config);
-  options.text("--device", device, "DEVICE", "auto, gpu[:N] or sim[:sm_XX]");
+  options.text("--device", device, "DEVICE", "auto, gpu[:N], sim[:sm_XX] or cpu");
 }
 
 void declare_run_name(Options& options, std::string& name) {

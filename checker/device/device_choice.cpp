@@ -18,12 +18,14 @@ DeviceChoice DeviceChoice::parse(const std::string& text) {
   DeviceChoice choice;
   if (text == "gpu" || read_number_after("gpu:", text, choice.ordinal)) {
     choice.kind = Kind::gpu;
-  } else if (text == "sim" || read_number_after("sim:sm_", text, choice.architecture)) {
+  } else if (text == "sim" ||
+             (read_number_after("sim:sm_", text, choice.architecture) && choice.architecture > 0)) {
     choice.kind = Kind::simulator;
   } else if (text == "cpu") {
-    throw std::runtime_error("CUDA kernels cannot run on the device cpu: use sim");
+    choice.kind = Kind::cpu;
   } else if (text != "auto") {
-    throw std::runtime_error("unknown device '" + text + "': choose auto, gpu[:N] or sim[:sm_XX]");
+    throw std::runtime_error("unknown device '" + text +
+                             "': choose auto, gpu[:N], sim[:sm_XX] or cpu");
   }
   return choice;
 }

@@ -7,11 +7,11 @@ namespace lockstep::checker {
 
 // The value of --device.
 struct DeviceChoice {
-  enum class Kind : std::uint8_t { automatic, gpu, simulator };
+  enum class Kind : std::uint8_t { automatic, gpu, simulator, cpu };
 
   Kind kind = Kind::automatic;
-  int ordinal = 0;        // of the GPU
-  int architecture = 90;  // of the simulator
+  int ordinal = 0;       // of the GPU
+  int architecture = 0;  // of the simulator; 0 for one that suits the target
 
   static DeviceChoice parse(const std::string& text);
 };

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
+#include <cstring>
+
 namespace lockstep::checker {
 namespace {
 
@@ -13,10 +16,6 @@ constexpr Runtime::Error error_memory_allocation = 2;
 }  // namespace
 
 Runtime::Runtime(const SharedLibrary& target, int ordinal) {
-  if (target.find<void()>("cudaMalloc") == nullptr) {
-    throw std::runtime_error(
-        "the target does not use the shared CUDA runtime: link it with -cudart shared");
-  }
   target.bind(malloc_, "cudaMalloc");
   target.bind(free_, "cudaFree");
   target.bind(memset_, "cudaMemset");
@@ -32,6 +31,25 @@ Runtime::Runtime(const SharedLibrary& target, int ordinal) {
   Error (*set_device)(int) = nullptr;
   target.bind(set_device, "cudaSetDevice");
   check(set_device(ordinal), "using the device");
+}
+
+Runtime Runtime::on_cpu() {
+  Runtime runtime;
+  runtime.is_cpu = true;
+  runtime.malloc_ = [](std::byte** address, std::size_t bytes) {
+    return posix_memalign(reinterpret_cast<void**>(address), 256, bytes) == 0
+               ? 0
+               : error_memory_allocation;
+  };
+  runtime.free_ = [](void* address) { return std::free(address), 0; };
+  runtime.memset_ = [](void* to, int value, std::size_t bytes) {
+    return std::memset(to, value, bytes), 0;
+  };
+  runtime.memcpy_ = [](void* to, const void* from, std::size_t bytes, int /*direction*/) {
+    return std::memmove(to, from, bytes), 0;
+  };
+  runtime.synchronize_ = runtime.last_error_ = [] { return 0; };
+  return runtime;
 }
 
 void Runtime::check(Error error, const char* action) const {

@@ -13,12 +13,14 @@ struct OutOfMemory : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The CUDA runtime that a target is bound to, whether NVIDIA's or the simulator's.
+// The CUDA runtime that a target is bound to, whether NVIDIA's or the simulator's, or the same
+// functions on the host's memory.
 class Runtime {
  public:
   using Error = int;  // a cudaError_t
 
   Runtime(const SharedLibrary& target, int ordinal);
+  static Runtime on_cpu();
 
   // These throw if they fail.
   [[nodiscard]] std::byte* allocate(std::size_t bytes) const;
@@ -34,10 +36,12 @@ class Runtime {
   [[nodiscard]] std::string error_name(Error error) const { return error_name_(error); }
   [[nodiscard]] std::string error_text(Error error) const { return error_text_(error); }
 
-  // Null on a GPU.
-  const LockstepSimulator* simulator = nullptr;
+  const LockstepSimulator* simulator = nullptr;  // if that is the device
+  bool is_cpu = false;
 
  private:
+  Runtime() = default;
+
   void check(Error error, const char* action) const;
 
   Error (*malloc_)(std::byte**, std::size_t) = nullptr;

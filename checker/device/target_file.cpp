@@ -61,9 +61,14 @@ TargetFile TargetFile::inspect(const std::filesystem::path& path) {
   if (!std::filesystem::is_regular_file(path))
     throw std::runtime_error("there is no target " + path.string());
   const ElfFile file(path);
-  return {std::filesystem::absolute(path), std::filesystem::last_write_time(path),
-          hash_text(hash(file.bytes())),
-          sim::architecture_list(sim::read_images(file.section(".nv_fatbin")))};
+  const std::vector<sim::Image> images = sim::read_images(file.section(".nv_fatbin"));
+  TargetFile result{std::filesystem::absolute(path), std::filesystem::last_write_time(path),
+                    hash_text(hash(file.bytes())), sim::architecture_list(images)};
+  for (const sim::Image& image : images) {
+    if (image.is_ptx && (result.oldest_ptx == 0 || image.architecture < result.oldest_ptx))
+      result.oldest_ptx = image.architecture;
+  }
+  return result;
 }
 
 }  // namespace lockstep::checker

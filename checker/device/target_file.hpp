@@ -11,6 +11,7 @@ struct TargetFile {
   std::filesystem::file_time_type written;
   std::string binary_hash;
   std::string architectures;
+  int oldest_ptx = 0;  // the architecture; 0 if it has no PTX
 
   static TargetFile inspect(const std::filesystem::path& path);
 };

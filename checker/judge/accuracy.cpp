@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "corpus/language/scanner.hpp"
-
 namespace lockstep::checker {
 
-Accuracy Accuracy::parse(const std::string& text) try {
+namespace {
+
+Accuracy parse(const std::string& text, corpus::OwnOps own) try {
   corpus::Scanner scanner(text);
   Accuracy accuracy;
   do {
-    const std::size_t column = scanner.column();
-    accuracy.ops.push_back(reference::find_op(scanner.word("an op")));
-    if (accuracy.ops.back() == nullptr) throw corpus::SyntaxError(column, "unknown op");
+    accuracy.ops.push_back(&corpus::parse_op(scanner, own));
   } while (scanner.accept(','));
   do {
     double* term = scanner.accept("factor") ? &accuracy.factor
@@ -33,6 +31,14 @@ Accuracy Accuracy::parse(const std::string& text) try {
 } catch (const corpus::SyntaxError& error) {
   throw std::runtime_error(
       fmt::format("--accuracy {:?}, column {}: {}", text, error.column, error.what()));
+}
+
+}  // namespace
+
+std::vector<Accuracy> Accuracy::parse_all(std::span<const std::string> texts, corpus::OwnOps own) {
+  std::vector<Accuracy> all;
+  for (const std::string& text : texts) all.push_back(parse(text, own));
+  return all;
 }
 
 void Accuracy::apply(const reference::Op& op, reference::Outputs& outputs) const {

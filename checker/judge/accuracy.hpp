@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference/op.hpp"
+#include "corpus/language/call_parser.hpp"
 
 namespace lockstep::checker {
 
@@ -11,8 +11,8 @@ struct Accuracy {
   double rtol = 0;
   double atol = 0;
 
-  // Throws if the text is malformed or gives no reason.
-  static Accuracy parse(const std::string& text);
+  // Throws if a text is malformed or gives no reason.
+  static std::vector<Accuracy> parse_all(std::span<const std::string> texts, corpus::OwnOps own);
 
   // Changes the bounds of computed floats, if the op is one of these.
   void apply(const reference::Op& op, reference::Outputs& outputs) const;

@@ -125,7 +125,9 @@ class Comparer {
       wanted_text += fmt::format(" ({:#x})", wanted);
       actual_text += fmt::format(" ({:#x})", actual);
     }
-    if (bound > 0) wanted_text += fmt::format(" within {:.3g}", bound);
+    if (bound > 0)
+      wanted_text +=
+          fmt::format(" within {:.3g}{}", bound, size_of(dtype_) == 2 ? " before rounding" : "");
     first_wrong_ =
         fmt::format(" at {}: expected {}, got {}", bracketed(unravel(index, expected_.shape)),
                     wanted_text, actual_text);

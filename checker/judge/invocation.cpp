@@ -39,9 +39,9 @@ struct ToAttribute {
   }
 };
 
-DLTensor to_dlpack(Dtype dtype, View& view, std::byte* data) {
+DLTensor to_dlpack(Dtype dtype, View& view, std::byte* data, DLDeviceType device) {
   return {data + view.offset * size_of(dtype),
-          {kDLCUDA, 0},
+          {device, 0},
           static_cast<std::int32_t>(view.shape.size()),
           lockstep::to_dlpack(dtype),
           view.shape.data(),
@@ -75,22 +75,27 @@ void* Invocation::serve(const LockstepCall* call, const Allocate& allocate) {
   return data;
 }
 
-LockstepStatus Invocation::run(const LockstepOp& op) {
+LockstepStatus Invocation::run(const LockstepOp& op, std::optional<Dtype> dtype) {
+  const DLDeviceType device = runtime_.is_cpu ? kDLCPU : kDLCUDA;
   // DLPack's sizes are not const, so the target gets copies.
   std::vector<View> views;
   std::vector<DLTensor> tensors;
   views.reserve(inputs_.size());
   for (const DeviceTensor& input : inputs_) {
-    tensors.push_back(to_dlpack(input.dtype, views.emplace_back(input.view), input.buffer->data()));
+    tensors.push_back(
+        to_dlpack(input.dtype, views.emplace_back(input.view), input.buffer->data(), device));
   }
   std::vector<LockstepAttribute> attributes(step_.attributes.size());
   for (std::size_t i = 0; i < attributes.size(); ++i) {
-    attributes[i].name = step_.op->parameters[i].name.begin();  // a literal, so it ends in a NUL
+    attributes[i].name =
+        step_.op->parameters[i].name.begin();  // a whole string, so it ends in a NUL
     std::visit(ToAttribute{attributes[i]}, step_.attributes[i]);
   }
 
   const LockstepCall call{
-      op.name,
+      step_.op->name.begin(),
+      device,
+      dtype ? lockstep::to_dlpack(*dtype) : DLDataType{},
       tensors.data(),
       tensors.size(),
       attributes.data(),

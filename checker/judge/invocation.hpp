@@ -17,7 +17,7 @@ class Invocation {
   Invocation(const Runtime& runtime, const corpus::Step& step, std::span<const DeviceTensor> inputs,
              const reference::Outputs* expected);
 
-  LockstepStatus run(const LockstepOp& op);
+  LockstepStatus run(const LockstepOp& op, std::optional<Dtype> dtype);
 
   // In inputs and expected outputs together.
   [[nodiscard]] std::int64_t elements() const { return elements_; }

@@ -1,6 +1,7 @@
 #include "checker/judge/judge.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "checker/judge/compare.hpp"
 #include "checker/judge/device_findings.hpp"
@@ -21,9 +22,18 @@ struct BadCase : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-bool declares(const LockstepOp& op, Dtype dtype) {
-  return op.dtypes == nullptr ||
-         fmt::format(" {} ", op.dtypes).find(fmt::format(" {} ", name(dtype))) != std::string::npos;
+bool is_finite(const reference::Tensor& tensor) {
+  bool all = true;
+  std::array<Word, reference::block_size> words;
+  for_each_chunk({0, is_float(tensor.dtype()) ? tensor.count() : 0}, reference::block_size,
+                 [&](Range range) {
+                   const std::span piece(words.data(), range.count);
+                   tensor.read(range.first, piece);
+                   all = all && std::ranges::all_of(piece, [&](Word word) {
+                           return std::isfinite(to_real(tensor.dtype(), word));
+                         });
+                 });
+  return all;
 }
 
 }  // namespace
@@ -63,8 +73,7 @@ Result Judge::judge_repeatedly(const corpus::Case& test_case, std::int64_t times
     if (again.findings.empty() && (may_vary || again.digest == first.digest)) continue;
     again.findings.push_back(
         {Verdict::unstable, "results differ between repeats",
-         fmt::format("attempt {} differs from the first, which passed; check it with --repeat {}",
-                     attempt, times)});
+         fmt::format("attempt {} differs from the first, which passed", attempt)});
     return again;
   }
   return first;
@@ -74,38 +83,51 @@ void Judge::add(std::vector<Finding> findings) {
   std::ranges::move(findings, std::back_inserter(result_.findings));
 }
 
-// Of the data operands, or of the result where there are none.
-std::vector<Dtype> Judge::input_dtypes(const corpus::Step& step) const {
-  std::vector<Dtype> data;
-  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-    if (step.op->operand(i).role != reference::Operand::Role::data) continue;
-    const auto* spec = std::get_if<corpus::TensorSpec>(&step.arguments[i]);
-    data.push_back(spec != nullptr
-                       ? spec->dtype
-                       : named_.at(std::get<std::string>(step.arguments[i])).device.dtype);
+// An earlier step's output is contiguous.
+std::vector<corpus::TensorSpec> Judge::input_specs(const corpus::Step& step) const {
+  std::vector<corpus::TensorSpec> specs;
+  specs.reserve(step.arguments.size());
+  for (const corpus::Argument& argument : step.arguments) {
+    if (const auto* spec = std::get_if<corpus::TensorSpec>(&argument)) {
+      specs.push_back({.dtype = spec->dtype,
+                       .shape = spec->shape,
+                       .layout = spec->layout,
+                       .layout_argument = spec->layout_argument});
+    } else {
+      const DeviceTensor& earlier = named_.at(std::get<std::string>(argument)).device;
+      specs.push_back({.dtype = earlier.dtype,
+                       .shape = earlier.view.shape,
+                       .layout = &corpus::layout_kinds().front()});
+    }
   }
-  return data.empty() ? step.stated_dtypes() : data;
+  return specs;
 }
 
-// Null, with the case marked as skipped, if the target leaves the step out.
-const LockstepOp* Judge::find_declared(const corpus::Step& step) {
-  const std::vector<Dtype> dtypes = input_dtypes(step);
+// Nothing, with the case marked as skipped, if the target leaves the step out.
+std::optional<std::size_t> Judge::find_declared(const corpus::Step& step) {
+  const std::vector<corpus::TensorSpec> inputs = input_specs(step);
+  dtype_ = corpus::leading_dtype(*step.op, inputs, step.attributes);
   result_.op = step.op->name;
-  result_.dtype = dtypes.empty() ? "" : name(dtypes.front());
+  result_.dtype = dtype_ ? name(*dtype_) : "";
   result_.digest.reset();
   witness_.starts_step(result_);
 
-  const LockstepOp* op = target_.find_op(step.op->name);
-  if (op == nullptr) {
-    add({{Verdict::skipped, "op not declared", "the target does not declare " + result_.op}});
-    return nullptr;
+  std::string_view lacking = "op";
+  for (const std::size_t position : target_.catalog.positions_of(*step.op)) {
+    const char* cause = target_.catalog.declarations()[position].exclusion(inputs, step.attributes);
+    if (cause == nullptr) return position;
+    if (lacking == "op" || lacking == "dtype") lacking = cause;
   }
-  const auto other =
-      std::ranges::find_if(dtypes, [&](Dtype given) { return !declares(*op, given); });
-  if (other == dtypes.end()) return op;
-  add({{Verdict::skipped, "dtype not declared",
-        fmt::format("the target does not declare {} for {}", op->name, name(*other))}});
-  return nullptr;
+  skip(lacking);
+  return std::nullopt;
+}
+
+void Judge::skip(std::string_view what) {
+  add({{Verdict::skipped, fmt::format("{} not declared", what),
+        what == "op"
+            ? fmt::format("the target does not declare {} on {}", result_.op,
+                          target_.provenance.device.name)
+            : fmt::format("the target's declaration of {} leaves out this {}", result_.op, what)}});
 }
 
 Judge::Operand Judge::prepare(const corpus::Argument& argument) {
@@ -117,13 +139,15 @@ Judge::Operand Judge::prepare(const corpus::Argument& argument) {
 }
 
 void Judge::judge_step(const corpus::Step& step, Hasher& digest) {
-  const LockstepOp* op = find_declared(step);
-  if (op == nullptr) return;
+  const std::optional<std::size_t> declared = find_declared(step);
+  if (!declared) return;
+  const corpus::Declaration& declaration = target_.catalog.declarations()[*declared];
 
   std::vector<DeviceTensor> inputs;
   std::vector<reference::Tensor> values;
   for (const corpus::Argument& argument : step.arguments) {
     Operand operand = prepare(argument);
+    if (declaration.needs_finite && !is_finite(operand.values)) return skip("NaN or infinity");
     operand.device.buffer->seal(fmt::format("input {}", step.op->operand(inputs.size()).name));
     inputs.push_back(std::move(operand.device));
     values.push_back(std::move(operand.values));
@@ -134,13 +158,14 @@ void Judge::judge_step(const corpus::Step& step, Hasher& digest) {
     expected = reference::Call(*step.op, std::move(values), step.attributes).expect();
     for (const Accuracy& accuracy : accuracies_) accuracy.apply(*step.op, expected);
   } catch (const reference::InvalidCall& error) {
+    if (!declaration.validates) return skip("invalid call");
     why_invalid = error.what();
     result_.is_invalid_call = true;
   }
 
   Invocation call(target_.runtime, step, inputs, why_invalid ? nullptr : &expected);
   witness_.enters_target(call.elements());
-  const LockstepStatus status = call.run(*op);
+  const LockstepStatus status = call.run(target_.ops[*declared], dtype_);
   DeviceReport device = question_device(target_);
   witness_.leaves_target();
   is_sound_ = device.is_sound;
@@ -170,8 +195,9 @@ void Judge::judge_status(const Invocation& call, LockstepStatus status,
           "the call succeeded, although " + *why_invalid}});
   } else if (status == LOCKSTEP_NO_KERNEL) {
     add({{Verdict::missing, "no kernel",
-          fmt::format("{} is declared, but has no kernel for {} on {}", result_.op, result_.dtype,
-                      target_.provenance.device.name)}});
+          fmt::format("{} is declared, but has no kernel for {} on {}{}{}", result_.op,
+                      result_.dtype, target_.provenance.device.name,
+                      call.error_message.empty() ? "" : ": ", call.error_message)}});
   } else if (status != LOCKSTEP_OK && !call.refused_memory) {
     add({{Verdict::rejected, "valid call rejected",
           "the call is valid, but failed: " +

@@ -43,8 +43,9 @@ class Judge {
   };
 
   void judge_step(const corpus::Step& step, Hasher& digest);
-  [[nodiscard]] std::vector<Dtype> input_dtypes(const corpus::Step& step) const;
-  const LockstepOp* find_declared(const corpus::Step& step);
+  [[nodiscard]] std::vector<corpus::TensorSpec> input_specs(const corpus::Step& step) const;
+  std::optional<std::size_t> find_declared(const corpus::Step& step);
+  void skip(std::string_view what);
   Operand prepare(const corpus::Argument& argument);
   void judge_status(const Invocation& call, LockstepStatus status,
                     const std::optional<std::string>& why_invalid);
@@ -60,6 +61,7 @@ class Judge {
 
   // Of the case in hand.
   Result result_;
+  std::optional<Dtype> dtype_;
   std::map<std::string, Operand> named_;
 };
 

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "checker/project/compilers.hpp"
+#include "checker/project/sources.hpp"
 #include "checker/system/files.hpp"
 #include "checker/system/git.hpp"
 #include "checker/system/installation.hpp"
@@ -42,10 +42,16 @@ TargetFile build(const Project& project, const Compilers& compilers, const FlagS
                  const fs::path& folder) {
   const FileLock lock(folder / "lockstep.lock");
   const fs::path library = folder / project.library;
-  // An earlier build's library must not pass for this one's.
-  fs::remove(library);
-  run_build_step("the build", project.folder, build_command(project, compilers, flags, folder),
-                 folder / "lockstep.log");
+  if (project.command.empty()) {
+    compile(project, compilers, flags, folder);
+  } else {
+    fmt::print(stderr, "Building {} with {}{}{}\n", project.name, compilers.version,
+               flags.flags.empty() ? "" : " ", flags.flags);
+    // An earlier build's library must not pass for this one's.
+    fs::remove(library);
+    run_build_step("the build", project.folder, build_command(project, compilers, flags, folder),
+                   folder / "lockstep.log");
+  }
   if (!fs::is_regular_file(library))
     throw BuildFailure("the build succeeded, but left no " + library.string());
   try {
@@ -68,16 +74,23 @@ PreparedTarget build_project(const Project& project, const ToolchainSpec& toolch
   PreparedTarget prepared{
       .build = {project.name},
       .toolchain = {.name = toolchain.name, .flag_set = flags.name, .flags = flags.flags}};
-  note_revision(project.folder, prepared.build);
+  const Sources& sources = project.sources;
+  for (const std::string& flag : sources.flags)
+    prepared.toolchain.flags += (prepared.toolchain.flags.empty() ? "" : " ") + flag;
+  note_revision(sources.files.empty() ? project.folder
+                                      : (project.folder / sources.files.front()).parent_path(),
+                prepared.build);
   try {
-    const Compilers compilers = Compilers::of(toolchain);
+    const bool is_host_only = project.command.empty() && !sources.uses_cuda();
+    const Compilers compilers =
+        is_host_only ? Compilers::for_host(toolchain) : Compilers::of(toolchain);
     prepared.toolchain.cuda_compiler = compilers.version;
-    fmt::print(stderr, "Building {} with {}\n", project.name, prepared.toolchain.text());
-    const std::uint64_t recipe =
-        hash(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", project.folder.string(), project.command,
-                         compilers.nvcc, compilers.version, compilers.host_compiler, flags.flags));
-    prepared.file = build(project, compilers, flags,
-                          builds / fmt::format("{}-{}", project.name, hash_text(recipe)));
+    const std::uint64_t recipe = hash(fmt::format(
+        "{}\n{}\n{}\n{}\n{}\n{}\n{}", project.name, project.folder.string(), project.command,
+        compilers.nvcc, compilers.version, compilers.host_compiler, flags.flags));
+    const std::string stem = project.command.empty() ? "sources" : project.name;
+    prepared.file =
+        build(project, compilers, flags, builds / fmt::format("{}-{}", stem, hash_text(recipe)));
   } catch (const BuildFailure& failure) {
     prepared.build_error = failure.what();
   }
@@ -85,8 +98,12 @@ PreparedTarget build_project(const Project& project, const ToolchainSpec& toolch
 }
 
 PreparedTarget prepare_target(const TargetRequest& request) {
-  const bool is_file =
-      request.target.find('/') != std::string::npos || request.target.ends_with(".so");
+  const std::optional<Sources> sources = parse_sources(request.target);
+  for (const std::string& file : sources.value_or(Sources()).files) {
+    if (!fs::is_regular_file(file)) throw std::runtime_error("there is no file " + file);
+  }
+  const bool is_file = !sources && (request.target.find('/') != std::string::npos ||
+                                    request.target.ends_with(".so"));
   const bool chooses_build = !request.toolchain.empty() || !request.flag_set.empty();
   if (is_file && chooses_build) {
     throw std::runtime_error(

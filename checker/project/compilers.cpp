@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <sstream>
 
 #include "checker/system/files.hpp"
 #include "checker/system/installation.hpp"
@@ -16,12 +17,16 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kept_log_bytes = 3000;
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 fs::path cache_folder() {
-  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/') {
-    return fs::path(cache) / "lockstep";
-  }
-  const char* home = std::getenv("HOME");
-  if (home == nullptr)
+  if (const fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute())
+    return cache / "lockstep";
+  const std::string home = variable("HOME");
+  if (home.empty())
     throw std::runtime_error("there is no place for toolchains: set XDG_CACHE_HOME");
   return fs::path(home) / ".cache/lockstep";
 }
@@ -47,19 +52,59 @@ fs::path install(const std::string& version) {
   return prefix;
 }
 
+// Empty if there is none.
+fs::path find_program(const char* name, const std::string& more_folders = "") {
+  std::istringstream folders(variable("PATH") + more_folders);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (fs::path path = fs::path(folder) / name; path.is_absolute() && fs::is_regular_file(path))
+      return path;
+  }
+  return {};
+}
+
+// A build tree links to the compilers that built it.
+std::string own_programs() {
+  std::error_code none;
+  return fs::read_symlink(library_folder() / "compilers", none);
+}
+
+// conda's nvcc comes with a host compiler of its own.
+constexpr const char* conda_compiler = "x86_64-conda-linux-gnu-g++";
+
+std::string find_nvcc() {
+  if (std::string chosen = variable("CUDACXX"); !chosen.empty()) return chosen;
+  std::string folders;
+  for (const std::string& root :
+       {variable("CUDA_HOME"), variable("CUDA_PATH"), std::string("/usr/local/cuda")}) {
+    if (!root.empty()) folders += ":" + root + "/bin";
+  }
+  const fs::path found = find_program("nvcc", folders + ":" + own_programs());
+  if (!found.empty()) return found;
+  throw BuildFailure(
+      "there is no nvcc on PATH, in $CUDA_HOME or in /usr/local/cuda: set $CUDACXX to it, or add "
+      "--toolchain 13.0, which installs one without root");
+}
+
 }  // namespace
+
+Compilers Compilers::for_host(const ToolchainSpec& spec) {
+  std::string found = spec.host_compiler;
+  if (found.empty() && !spec.conda.empty()) found = install(spec.conda) / "bin" / conda_compiler;
+  if (found.empty()) found = variable("CXX");
+  if (found.empty()) found = find_program("c++");
+  if (found.empty()) found = find_program(conda_compiler, ":" + own_programs());
+  if (found.empty())
+    throw BuildFailure("there is no c++ on PATH: set $CXX, or add --toolchain 13.0");
+  return {"", found};
+}
 
 Compilers Compilers::of(const ToolchainSpec& spec) {
   Compilers compilers{spec.nvcc, spec.host_compiler};
-  if (!spec.conda.empty()) {
-    const fs::path programs = install(spec.conda) / "bin";
-    compilers.nvcc = programs / "nvcc";
-    if (spec.host_compiler.empty())
-      compilers.host_compiler = programs / "x86_64-conda-linux-gnu-g++";
-  } else if (spec.nvcc.empty()) {
-    const char* chosen = std::getenv("CUDACXX");
-    compilers.nvcc = chosen != nullptr ? chosen : "nvcc";
-  }
+  if (spec.nvcc.empty())
+    compilers.nvcc = spec.conda.empty() ? find_nvcc() : (install(spec.conda) / "bin/nvcc").string();
+  const fs::path beside = fs::path(compilers.nvcc).replace_filename(conda_compiler);
+  if (spec.host_compiler.empty() && beside.is_absolute() && fs::exists(beside))
+    compilers.host_compiler = beside;
   const std::string banner = output_of({compilers.nvcc, "--version"}).value_or("");
   const std::size_t mark = banner.find(", V");
   if (mark == std::string::npos) {

@@ -18,6 +18,9 @@ struct Compilers {
 
   // Installs a conda-forge toolchain in the user's cache first, if it is not there.
   static Compilers of(const ToolchainSpec& spec);
+
+  // Needs no nvcc.
+  static Compilers for_host(const ToolchainSpec& spec);
 };
 
 // Runs a step of a build. If it fails, throws a BuildFailure with the end of its log.

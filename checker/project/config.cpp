@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "checker/device/device_choice.hpp"
+#include "checker/project/sources.hpp"
 #include "checker/project/toml_table.hpp"
 #include "checker/report/text.hpp"
 #include "checker/system/installation.hpp"
@@ -42,7 +43,11 @@ std::string compiler_path(const std::string& given, const fs::path& folder) {
 }
 
 Project read_project(const std::string& name, const TomlTable& table, const fs::path& folder) {
-  table.allow_only({"build", "library"});
+  if (const auto files = table.texts("sources"); !files.empty()) {
+    table.allow_only({"sources", "includes", "flags"});
+    return {name, folder, "", "target.so", {files, table.texts("includes"), table.texts("flags")}};
+  }
+  table.allow_only({"build", "library", "sources"});
   Project project{name, folder, table.required_text("build"),
                   fs::path(table.required_text("library")).lexically_normal()};
   if (project.library.is_absolute() || *project.library.begin() == "..") {
@@ -97,6 +102,15 @@ Entry look_up(const Config& config, const std::vector<Entry>& entries, const std
 
 }  // namespace
 
+bool Sources::is_source(const fs::path& file) {
+  constexpr std::array endings{".cu", ".cpp", ".cc", ".cxx"};
+  return std::ranges::count(endings, file.extension()) > 0;
+}
+
+bool Sources::uses_cuda() const {
+  return std::ranges::any_of(files, [](const std::string& file) { return file.ends_with(".cu"); });
+}
+
 Config Config::read(const fs::path& path) {
   Config config{path.empty() ? "lockstep.toml" : path};
   if (path.empty() && !fs::exists(config.path)) return config;
@@ -121,6 +135,8 @@ Config Config::read(const fs::path& path) {
 }
 
 Project Config::project(const std::string& name) const {
+  if (const std::optional<Sources> sources = parse_sources(name))
+    return {name, fs::current_path(), "", "target.so", *sources};
   if (name != "builtin") return look_up(*this, projects, name, "target");
   return {name, fs::canonical(library_folder() / "source/kernels"),
           fmt::format("make -j{}", usable_cores()), "builtin.so"};

@@ -6,12 +6,23 @@
 
 namespace lockstep::checker {
 
-// A target that Lockstep can build.
+// Files that Lockstep compiles itself. Objects and libraries among them are only linked.
+struct Sources {
+  std::vector<std::string> files;
+  std::vector<std::string> includes;
+  std::vector<std::string> flags;
+
+  static bool is_source(const std::filesystem::path& file);
+  [[nodiscard]] bool uses_cuda() const;
+};
+
+// A target that Lockstep can build, with a command or else from sources.
 struct Project {
   std::string name;
   std::filesystem::path folder;   // where the command runs
   std::string command;            // for `sh -c`
   std::filesystem::path library;  // that it leaves in the build folder
+  Sources sources;
 };
 
 // A conda-forge version, or installed compilers. With neither, the nvcc of the environment.
@@ -40,7 +51,8 @@ struct Config {
   // An empty path stands for lockstep.toml, which need not exist.
   static Config read(const std::filesystem::path& path);
 
-  // These also know `builtin`; a version such as 12.9 or an empty name; and an empty name.
+  // These also know `builtin` and source files; a version such as 12.9 or an empty name; and an
+  // empty name.
   [[nodiscard]] Project project(const std::string& name) const;
   [[nodiscard]] ToolchainSpec toolchain(const std::string& name) const;
   [[nodiscard]] FlagSet flag_set(const std::string& name) const;

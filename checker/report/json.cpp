@@ -59,7 +59,7 @@ Json case_json(const db::Run& run, const db::Entry& entry) {
           {"detail", detail_of(result)},
           {"worst_error", error_json(result.worst_error)},
           {"picture", pictured != result.findings.end() ? pictured->picture : ""},
-          {"repeat", repeat_command(run.provenance, entry.case_text)}};
+          {"repeat", repeat_command(run, entry.case_text)}};
 }
 
 }  // namespace

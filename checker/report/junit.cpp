@@ -36,8 +36,7 @@ void add_outcome(pugi::xml_node test, const Group& group, const db::Run& run,
   if (!group.fails_gate()) return;
   set(outcome, "type", name(verdict));
   outcome.text() =
-      (printable(message) + "\n" + printable(repeat_command(run.provenance, entry.case_text)))
-          .c_str();
+      (printable(message) + "\n" + printable(repeat_command(run, entry.case_text))).c_str();
 }
 
 void add_run(pugi::xml_node suite, const Review& review, std::size_t position) {

@@ -45,7 +45,7 @@ std::string group_text(const Review& review, const Group& group) {
       group.standing == Standing::lost ? " that the baseline checked" : "",
       markdown_text(shortened(detail_of(entry.result))),
       group.follows.empty() ? "" : "\n\nIn the matrix: " + markdown_text(group.follows),
-      printable(shortened(repeat_command(review.set.runs[run].provenance, entry.case_text))));
+      printable(shortened(repeat_command(review.set.runs[run], entry.case_text))));
 }
 
 }  // namespace

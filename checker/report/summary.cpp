@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "checker/report/hint.hpp"
 #include "checker/report/text.hpp"
 #include "checker/report/wording.hpp"
 #include "core/hash.hpp"
@@ -75,17 +76,20 @@ void print_result(const db::Run& run, const db::Entry& entry) {
     print_field("step", fmt::format("{} of {}: {}", result.step, steps, result.op));
   }
   for (const Finding& finding : result.findings) print_field(name(finding.kind), finding.message);
-  print_field("repeat", repeat_command(run.provenance, entry.case_text));
+  print_field("repeat", repeat_command(run, entry.case_text));
 }
 
 void print_summary(const Review& review) {
-  const RunSet& set = review.set;
-  if (set.is_matrix) {
+  if (review.set.is_matrix) {
     const Table table = op_by_cell(review);
     fmt::print("\n");
     print_table("table", table.columns, table.rows);
   }
-  bool needs_space = set.is_matrix;
+  print_findings(review, review.set.is_matrix);
+}
+
+void print_findings(const Review& review, bool needs_space) {
+  const RunSet& set = review.set;
   for (const Group& group : review.groups) {
     if (!group.fails_gate()) continue;
     needs_space = true;
@@ -93,6 +97,7 @@ void print_summary(const Review& review) {
                group.standing == Standing::lost ? " that the baseline checked" : "");
     print_field("matrix", group.follows);
     print_result(set.runs[group.items.front().run], group.items.front().entry);
+    print_field("hint", hint_for(group));
   }
   if (needs_space) fmt::print("\n");
   print_others(review);

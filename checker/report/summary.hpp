@@ -19,4 +19,7 @@ void print_result(const db::Run& run, const db::Entry& entry);
 // For a matrix, op against cell. Then each group that did not pass, the totals, and any gaps.
 void print_summary(const Review& review);
 
+// The summary without its table of a matrix. `needs_space` if another table stands before it.
+void print_findings(const Review& review, bool needs_space);
+
 }  // namespace lockstep::checker

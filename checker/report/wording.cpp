@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "checker/report/text.hpp"
+#include "checker/run/selection.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -68,8 +69,8 @@ std::string conclusion(const Review& review) {
               excused == 0 ? "" : fmt::format("{} known or in the baseline", excused)}));
 }
 
-std::string repeat_command(const Provenance& provenance, const std::string& case_text) {
-  const auto& [build, toolchain, device] = provenance;
+std::string repeat_command(const db::Run& run, const std::string& case_text) {
+  const auto& [build, toolchain, device] = run.provenance;
   std::string command = "lockstep run";
   for (const auto& [option, value] :
        {std::pair("--target", build.target == "builtin" ? "" : build.target),
@@ -79,6 +80,9 @@ std::string repeat_command(const Provenance& provenance, const std::string& case
         {"--case", case_text}}) {
     if (!value.empty()) command += fmt::format(" {} {}", option, shell_word(value));
   }
+  const Selection selection = Selection::from_json(run.selection);
+  if (selection.repeat > 1) command += fmt::format(" --repeat {}", selection.repeat);
+  for (const std::string& text : selection.accuracies) command += " --accuracy " + shell_word(text);
   return command;
 }
 

@@ -17,7 +17,7 @@ std::string group_title(const Group& group);
 // As in "The gate fails: 3 new divergences."
 std::string conclusion(const Review& review);
 
-std::string repeat_command(const Provenance& provenance, const std::string& case_text);
+std::string repeat_command(const db::Run& run, const std::string& case_text);
 
 // The messages of all findings.
 std::string detail_of(const Result& result);

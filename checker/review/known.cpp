@@ -70,6 +70,14 @@ bool Known::covers(Verdict verdict) const {
   return is_checked(verdict) ? any_match(verdicts, {text}) : std::ranges::count(verdicts, text) > 0;
 }
 
+std::optional<std::string> Known::stray_op(Names checked) const {
+  for (const reference::Op& op : reference::all_ops()) checked.emplace_back(op.name);
+  for (const std::string& pattern : ops) {
+    if (!any_match({pattern}, checked)) return pattern;
+  }
+  return std::nullopt;
+}
+
 Known Known::of(const Provenance& provenance, const db::Entry& entry) {
   const Result& result = entry.result;
   const std::string build = build_name(provenance.toolchain);
@@ -82,9 +90,7 @@ Known Known::of(const Provenance& provenance, const db::Entry& entry) {
 }
 
 std::vector<Known> read_known(const std::filesystem::path& path) {
-  Names ops;
   Names dtype_names;
-  for (const reference::Op& op : reference::all_ops()) ops.emplace_back(op.name);
   for (const DtypeInfo& dtype : dtypes) dtype_names.emplace_back(dtype.name);
   const Names verdicts(verdict_names.begin(), verdict_names.end() - 1);
 
@@ -93,7 +99,7 @@ std::vector<Known> read_known(const std::filesystem::path& path) {
   std::vector<Known> entries;
   for (const TomlTable& table : root.listed_tables("known")) {
     table.allow_only({"reason", "op", "verdict", "dtype", "toolchain", "device"});
-    entries.push_back({table.required_text("reason"), read_patterns(table, "op", ops),
+    entries.push_back({table.required_text("reason"), table.texts("op"),
                        read_patterns(table, "verdict", verdicts),
                        read_patterns(table, "dtype", dtype_names), table.texts("toolchain"),
                        table.texts("device"), table.place()});

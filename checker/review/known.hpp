@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "db/run.hpp"
 
@@ -21,6 +22,9 @@ struct Known {
   [[nodiscard]] bool covers(const Provenance& provenance) const;
   [[nodiscard]] bool covers(const std::string& op, const std::string& dtype) const;
   [[nodiscard]] bool covers(Verdict verdict) const;
+
+  // A pattern that matches no op of Lockstep's, nor any of these, which a target may define.
+  [[nodiscard]] std::optional<std::string> stray_op(std::vector<std::string> checked) const;
 
   // An entry for just this sort of result.
   static Known of(const Provenance& provenance, const db::Entry& entry);

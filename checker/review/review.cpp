@@ -29,7 +29,11 @@ class Scope {
     try {
       return selection_.keeps(corpus::parse_case(old.case_text));
     } catch (const corpus::SyntaxError&) {
-      return selection_.ops.empty();  // of an op that this release lacks
+      // Of an op that a target defined.
+      const auto keeps = [](const std::vector<std::string>& names, const std::string& name) {
+        return names.empty() || std::ranges::count(names, name) > 0;
+      };
+      return keeps(selection_.ops, old.result.op) && keeps(selection_.dtypes, old.result.dtype);
     }
   }
 
@@ -67,12 +71,26 @@ class Reviewer {
         throw std::runtime_error(fmt::format("{} cannot be its own baseline", run_name(run)));
       }
       before = db::all_entries(old, baseline->id);
-      add_absent(position, *baseline, before);
+      add_absent(position, *baseline, before, db::case_ids(database_, run.id));
     }
     for (db::Entry& entry : db::entries_not_passed(database_, run.id)) {
       const Standing standing =
           standing_of(entry.result, db::find_entry(before, entry.result.case_id));
       add(position, std::move(entry), standing);
+    }
+  }
+
+  // A matrix's cells are chosen by hand, but those of `coverage` are the target's own devices.
+  void add_lost_devices() {
+    const RunSet& set = review_.set;
+    const std::optional<RunSet>& baseline = review_.policy.baseline;
+    if (!baseline || !set.is_matrix || set.runs.empty()) return;
+    for (const db::Run& old : baseline->runs) {
+      if (!old.cell.is_device() || !set.runs.front().cell.is_device() ||
+          std::ranges::count(set.runs.front().cell.all, old.cell.name) > 0)
+        continue;
+      db::Database database = baseline->open();
+      add_absent(0, old, db::all_entries(database, old.id), {});
     }
   }
 
@@ -82,6 +100,14 @@ class Reviewer {
       if (review_.set.is_matrix && is_divergence(group.result().verdict()))
         group.follows = what_it_follows(review_, group);
       review_.groups.push_back(std::move(group));
+    }
+    if (review_.policy.known) {
+      const std::vector<std::string> ops = review_.ops();
+      for (const Known& known : *review_.policy.known) {
+        if (const auto stray = known.stray_op(ops))
+          review_.notes.push_back(
+              fmt::format("In the known entry at {}, no op matches '{}'.", known.place, *stray));
+      }
     }
     for (const Known* known : exercised_) {
       if (matched_.contains(known)) continue;
@@ -118,7 +144,8 @@ class Reviewer {
                                                                                  : Standing::fresh;
   }
 
-  void add_absent(std::size_t position, const db::Run& baseline, const db::Entries& before) {
+  void add_absent(std::size_t position, const db::Run& baseline, const db::Entries& before,
+                  const std::unordered_set<std::uint64_t>& present) {
     const db::Run& run = review_.set.runs[position];
     const Scope scope(run, baseline);
     if (!scope.has_same_seed) {
@@ -127,7 +154,6 @@ class Reviewer {
     }
     // An unfinished run is a gap already, and lacks cases for that reason.
     if (!run.unfinished_shards.empty() || !run.build_error.empty()) return;
-    const std::unordered_set<std::uint64_t> present = db::case_ids(database_, run.id);
     for (const db::Entry& old : before) {
       if (present.contains(old.result.case_id) || !is_checked(old.result.verdict()) ||
           !scope.includes(old))
@@ -185,6 +211,7 @@ Review::Review(RunSet runs, Policy rules)
   }
   Reviewer reviewer(*this);
   for (std::size_t position = 0; position < set.runs.size(); ++position) reviewer.add_run(position);
+  reviewer.add_lost_devices();
   reviewer.finish();
 }
 

@@ -13,6 +13,8 @@ struct Greeting {
   std::string failure;  // why it cannot serve, if so
   bool lacks_gpu = false;
   Provenance provenance;
+  std::vector<std::string> declarations;
+  bool uses_cuda = false;
 };
 
 // One for each case, in order.

@@ -1,9 +1,8 @@
 #include "checker/run/plan.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 #include <unordered_set>
 
@@ -19,7 +18,8 @@ namespace {
 
 class Planner {
  public:
-  explicit Planner(const Selection& selection) : selection_(selection) {}
+  Planner(const Selection& selection, const corpus::Catalog& catalog)
+      : selection_(selection), catalog_(catalog) {}
 
   void add(const corpus::Case& test_case, int source) {
     if (!selection_.keeps(test_case)) return;
@@ -34,18 +34,10 @@ class Planner {
   }
 
   void add_suite(const std::string& name, int source) {
-    const auto suite = std::ranges::find(corpus::suites(), name, &corpus::Suite::name);
-    if (suite == corpus::suites().end()) {
-      throw std::runtime_error(fmt::format(
-          "unknown suite '{}': choose from {}", name,
-          fmt::join(corpus::suites() | std::views::transform(&corpus::Suite::name), ", ")));
-    }
     corpus::generate_suite(
-        *suite,
-        [&](const reference::Op& op) {
-          return selection_.ops.empty() || std::ranges::count(selection_.ops, op.name) > 0;
-        },
-        [&](const std::string& text) { add(corpus::parse_case(text, selection_.seed), source); });
+        corpus::find_suite(name), catalog_, selection_.ops, [&](const std::string& text) {
+          add(corpus::parse_case(text, selection_.seed, catalog_.own_ops()), source);
+        });
   }
 
   Plan finish() {
@@ -62,55 +54,71 @@ class Planner {
 
  private:
   const Selection& selection_;
+  const corpus::Catalog& catalog_;
   std::set<std::string_view> used_;  // the ops and dtypes of kept cases
   std::unordered_set<std::uint64_t> ids_;
   Plan plan_;
 };
 
-corpus::Case parse_argument(const std::string& text, std::int64_t seed) {
-  try {
-    return corpus::parse_case(text, seed);
-  } catch (const corpus::SyntaxError& error) {
-    throw std::runtime_error(
-        fmt::format("the case '{}', column {}: {}", printable(text), error.column, error.what()));
-  }
+[[noreturn]] void reject(const std::string& text, const corpus::SyntaxError& error) {
+  throw std::runtime_error(
+      fmt::format("the case '{}', column {}: {}", printable(text), error.column, error.what()));
 }
 
-std::string text_of_id(std::uint64_t id, std::int64_t seed, const std::filesystem::path& path) {
-  if (std::filesystem::exists(path)) {
-    db::Database database(path, db::Database::Access::read);
-    if (const auto text = db::find_case_text(database, id)) return *text;
+corpus::Case parse_argument(const std::string& text, std::int64_t seed, corpus::OwnOps own) {
+  try {
+    return corpus::parse_case(text, seed, own);
+  } catch (const corpus::SyntaxError& error) {
+    reject(text, error);
   }
-  for (const corpus::Suite& suite : corpus::suites()) {
-    const Plan plan = make_plan({.suites = {std::string(suite.name)}, .seed = seed}, path);
-    const auto found = std::ranges::find(plan, id, &PlannedCase::id);
-    if (found != plan.end()) return found->text;
-  }
-  throw std::runtime_error(
-      fmt::format("no case in {} or the suites has the ID {}", path.string(), hash_text(id)));
 }
 
 }  // namespace
 
 std::uint64_t case_id_of(const std::string& given) {
-  const auto id = parse_hash(given);
-  return id ? *id : corpus::case_id(parse_argument(given, 0).text());
+  if (const auto id = parse_hash(given)) return *id;
+  try {
+    return corpus::case_id(corpus::parse_case(given).text());
+  } catch (const corpus::UnknownOp&) {
+    return corpus::case_id(given);  // a target may define it
+  } catch (const corpus::SyntaxError& error) {
+    reject(given, error);
+  }
 }
 
-Plan make_plan(const Selection& selection, const std::filesystem::path& database) {
+std::string case_text_of(const std::string& given, std::int64_t seed,
+                         const corpus::Catalog& catalog, const std::filesystem::path& database) {
+  const std::optional<std::uint64_t> id = parse_hash(given);
+  if (!id) return given;
+  if (std::filesystem::exists(database)) {
+    db::Database open(database, db::Database::Access::read);
+    if (const auto text = db::find_case_text(open, *id)) return *text;
+  }
+  for (const corpus::Suite& suite : corpus::suites()) {
+    const Plan plan =
+        make_plan({.suites = {std::string(suite.name)}, .seed = seed}, catalog, database);
+    const auto found = std::ranges::find(plan, *id, &PlannedCase::id);
+    if (found != plan.end()) return found->text;
+  }
+  throw std::runtime_error(
+      fmt::format("no case in {} or the suites has the ID {}", database.string(), hash_text(*id)));
+}
+
+Plan make_plan(const Selection& selection, const corpus::Catalog& catalog,
+               const std::filesystem::path& database) {
   using Kind = Selection::Source::Kind;
-  Planner planner(selection);
+  Planner planner(selection, catalog);
   for (int source = 0; const auto& [kind, name] : selection.sources()) {
     if (kind == Kind::suite) {
       planner.add_suite(name, source);
     } else if (kind == Kind::file) {
-      corpus::read_case_file(name, selection.seed,
+      corpus::read_case_file(name, selection.seed, catalog.own_ops(),
                              [&](const corpus::Case& read) { planner.add(read, source); });
-    } else if (const auto id = parse_hash(name)) {
-      // An ID stands for a text whose seeds are settled.
-      planner.add(parse_argument(text_of_id(*id, selection.seed, database), 0), source);
     } else {
-      planner.add(parse_argument(name, selection.seed), source);
+      // An ID stands for a text whose seeds are settled.
+      planner.add(parse_argument(case_text_of(name, selection.seed, catalog, database),
+                                 parse_hash(name) ? 0 : selection.seed, catalog.own_ops()),
+                  source);
     }
     ++source;
   }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "checker/run/selection.hpp"
+#include "corpus/declarations/catalog.hpp"
 
 namespace lockstep::checker {
 
@@ -21,9 +22,15 @@ using Plan = std::vector<PlannedCase>;
 // The ID of a case that a user gives as an ID or as text.
 std::uint64_t case_id_of(const std::string& given);
 
-// Each selected case once. An ID is looked up in the database, if it exists, then in the suites.
+// The text of a case that a user gives. An ID is looked up in the database, if it exists, then in
+// the suites.
+std::string case_text_of(const std::string& given, std::int64_t seed,
+                         const corpus::Catalog& catalog, const std::filesystem::path& database);
+
+// Each selected case once.
 // Throws if a case is malformed, or if the selection or any of its filters matches nothing.
-Plan make_plan(const Selection& selection, const std::filesystem::path& database);
+Plan make_plan(const Selection& selection, const corpus::Catalog& catalog,
+               const std::filesystem::path& database);
 
 // The value of --shard.
 struct Shard {

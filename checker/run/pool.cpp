@@ -56,6 +56,12 @@ Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout)
   if (jobs_ == 0) jobs_ = setup_.device.kind == DeviceChoice::Kind::gpu ? 1 : usable_cores();
 }
 
+corpus::Catalog Pool::catalog() const {
+  corpus::Catalog catalog(greeting_.declarations, greeting_.uses_cuda);
+  catalog.use_device(setup_.device.kind == DeviceChoice::Kind::cpu);
+  return catalog;
+}
+
 void Pool::run(std::span<const PlannedCase> cases, const ResultSink& sink,
                const std::function<bool()>& goes_on) {
   for (const PlannedCase& planned : cases) waiting_.push_back(&planned);

@@ -27,6 +27,9 @@ class Pool {
 
   [[nodiscard]] const Provenance& provenance() const { return greeting_.provenance; }
 
+  // What the target declares, in use for the device.
+  [[nodiscard]] corpus::Catalog catalog() const;
+
   // Calls `goes_on` several times a second, and stops early if it gives false.
   void run(std::span<const PlannedCase> cases, const ResultSink& sink,
            const std::function<bool()>& goes_on);

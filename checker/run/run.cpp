@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "checker/judge/accuracy.hpp"
 #include "checker/report/progress.hpp"
 #include "checker/report/summary.hpp"
+#include "checker/report/text.hpp"
 #include "checker/run/pool.hpp"
 #include "checker/system/interrupt.hpp"
 #include "core/hash.hpp"
@@ -59,6 +61,16 @@ std::string fingerprint_of(const db::Run& run, const Selection& selection, const
   return hash_text(hasher.value());
 }
 
+// Such ops get no cases, which would only be skipped.
+void print_undeclared(const Selection& selection, const corpus::Catalog& catalog) {
+  const auto count = std::ranges::count_if(reference::all_ops(), [&](const reference::Op& op) {
+    return catalog.positions_of(op).empty();
+  });
+  if (count > 0 && selection.ops.empty() &&
+      selection.sources().back().kind == Selection::Source::Kind::suite)
+    fmt::println("Left out: {} that the target does not declare", counted(count, "op"));
+}
+
 void check_cases(Pool& pool, const Plan& cases, db::Recorder& recorder) {
   Progress progress(std::ssize(cases));
   std::vector<db::Entry> batch;
@@ -82,17 +94,11 @@ void check_cases(Pool& pool, const Plan& cases, db::Recorder& recorder) {
 
 }  // namespace
 
-std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target,
-                         const Plan& plan) {
+std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target) {
   const Shard shard = Shard::parse(options.shard);
-  std::vector<Accuracy> accuracies;
-  std::ranges::transform(options.selection.accuracies, std::back_inserter(accuracies),
-                         Accuracy::parse);
-  Plan cases = shard.of(plan);
   db::Run run{.label = options.label,
               .provenance = {target.build, target.toolchain, {options.device}},
               .selection = options.selection.json(),
-              .planned = std::ssize(plan),
               .cell = options.cell,
               .build_error = target.build_error,
               .lockstep_version = std::string(version())};
@@ -104,8 +110,13 @@ std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target
   }
 
   Pool pool({*target.file, DeviceChoice::parse(options.device), options.chunk,
-             options.selection.repeat, accuracies},
+             options.selection.repeat, options.selection.accuracies},
             static_cast<int>(options.jobs), Pool::Seconds(options.timeout_seconds));
+  const corpus::Catalog catalog = pool.catalog();
+  Accuracy::parse_all(options.selection.accuracies, catalog.own_ops());
+  const Plan plan = make_plan(options.selection, catalog, options.database);
+  Plan cases = shard.of(plan);
+  run.planned = std::ssize(plan);
   run.provenance = combined(pool.provenance(), target);
   run.shards = shard.count;
   run.fingerprint = fingerprint_of(run, options.selection, plan);
@@ -117,6 +128,7 @@ std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target
   catch_interrupts();
   db::Recorder recorder(database, run, shard.number, options.resume);
   print_heading(run.provenance, std::ssize(cases));
+  print_undeclared(options.selection, catalog);
   for (const std::string& text : options.selection.accuracies)
     fmt::println("With the stated accuracy {:?}", text);
   if (options.resume) {

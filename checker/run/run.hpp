@@ -23,9 +23,9 @@ struct RunOptions {
   std::string required_fingerprint;  // of the run to resume, where the user named no other
 };
 
-// Checks the shard's share of the plan, shows progress, and records the results or the failed
-// build. Gives the run's ID, also when the run was interrupted. Throws NoGpu or LoadFailure before
-// it records anything.
-std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target, const Plan& plan);
+// Checks the shard's share of the selected cases, shows progress, and records the results or the
+// failed build. Gives the run's ID, also when the run was interrupted. Throws NoGpu or LoadFailure
+// before it records anything.
+std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target);
 
 }  // namespace lockstep::checker

@@ -66,19 +66,25 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
                 encode(Greeting{error.what(), dynamic_cast<const NoGpu*>(&error) != nullptr}));
   }
   witness.leaves_target();
-  send(channel, encode(Greeting{{}, false, target->provenance}));
+  send(channel,
+       encode(Greeting{
+           {}, false, target->provenance, declarations_of(target->ops), target->uses_cuda}));
 
-  Judge judge(*target, setup.chunk, setup.accuracies, witness);
-  while (channel.fill()) {
+  // No case comes unless the coordinator could parse the accuracies too.
+  if (!channel.fill()) return;
+  const corpus::OwnOps own = target->catalog.own_ops();
+  const std::vector<Accuracy> accuracies = Accuracy::parse_all(setup.accuracies, own);
+  Judge judge(*target, setup.chunk, accuracies, witness);
+  do {
     while (const auto text = channel.take()) {
       const auto start = std::chrono::steady_clock::now();
-      Result result = judge.judge_repeatedly(corpus::parse_case(*text), setup.repeat);
+      Result result = judge.judge_repeatedly(corpus::parse_case(*text, 0, own), setup.repeat);
       result.microseconds =
           (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(1);
       send(channel, encode(Answer{std::move(result), !judge.is_sound()}));
       if (!judge.is_sound()) return;
     }
-  }
+  } while (channel.fill());
 }
 
 }  // namespace lockstep::checker

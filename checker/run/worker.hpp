@@ -2,7 +2,6 @@
 
 #include "checker/device/device_choice.hpp"
 #include "checker/device/target_file.hpp"
-#include "checker/judge/accuracy.hpp"
 #include "checker/run/channel.hpp"
 #include "checker/run/messages.hpp"
 
@@ -11,9 +10,9 @@ namespace lockstep::checker {
 struct WorkerSetup {
   TargetFile target;
   DeviceChoice device;
-  std::int64_t chunk;
-  std::int64_t repeat;
-  std::vector<Accuracy> accuracies;
+  std::int64_t chunk = 1;
+  std::int64_t repeat = 1;
+  std::vector<std::string> accuracies;
 };
 
 // The life of a worker process: loads the target, then judges cases until the channel closes.

@@ -31,6 +31,13 @@ View within_longer_rows(const Shape& shape) {
   return view;
 }
 
+View pitched(const Shape& shape) {
+  if (shape.empty()) return {};
+  Shape whole = shape;
+  whole.back() = (whole.back() / 16 + 1) * 16;
+  return {shape, row_major_strides(whole)};
+}
+
 View reversed(const Shape& shape) {
   View view = View::row_major(shape);
   view.offset = std::max<std::int64_t>(element_count(shape) - 1, 0);
@@ -44,10 +51,12 @@ constexpr LayoutKind kinds[] = {
     {"rotated", "the first axis is innermost, as with channels last", rotated},
     {"sliced", "every second element of each row", within_longer_rows<2, 1>},
     {"padded", "rows 3 elements apart, so most start misaligned", within_longer_rows<1, 3>},
+    {"pitched", "rows start a multiple of 16 elements apart, with a gap", pitched},
     {"reversed", "every stride negative", reversed},
-    {"broadcast", "stride 0 on axis 0, or on axis N with broadcast(N)", View::row_major, true},
-    {"misaligned", "row-major, starting one element past the boundary",
-     [](const Shape& shape) { return View{shape, row_major_strides(shape), 1}; }},
+    {"broadcast", "stride 0 on axis 0, or on axis N with broadcast(N)", View::row_major,
+     LayoutKind::Argument::axis},
+    {"misaligned", "row-major, starting one element past the boundary, or N with misaligned(N)",
+     View::row_major, LayoutKind::Argument::offset},
 };
 
 }  // namespace
@@ -56,14 +65,16 @@ std::span<const LayoutKind> layout_kinds() { return kinds; }
 
 Shape stored_shape(const TensorSpec& tensor) {
   Shape shape = tensor.shape;
-  if (tensor.layout->repeats && !shape.empty()) {
-    shape[tensor.layout_axis] = std::min<std::int64_t>(shape[tensor.layout_axis], 1);
+  if (tensor.layout->argument == LayoutKind::Argument::axis && !shape.empty()) {
+    shape[tensor.layout_argument] = std::min<std::int64_t>(shape[tensor.layout_argument], 1);
   }
   return shape;
 }
 
 View memory_view(const TensorSpec& tensor) {
-  const View stored = tensor.layout->place(stored_shape(tensor));
+  View stored = tensor.layout->place(stored_shape(tensor));
+  if (tensor.layout->argument == LayoutKind::Argument::offset)
+    stored.offset = std::max<std::int64_t>(tensor.layout_argument, 1);
   return stored.shape == tensor.shape ? stored : stored.broadcast_to(tensor.shape);
 }
 

@@ -6,10 +6,14 @@ namespace lockstep::corpus {
 
 // A way to place a tensor in memory. Only `broadcast` changes the tensor's values.
 struct LayoutKind {
+  // What TensorSpec::layout_argument is: an axis that repeats one slice, or the first element's
+  // place.
+  enum class Argument : std::uint8_t { none, axis, offset };
+
   std::string_view name;
   std::string_view summary;
   View (*place)(const Shape& stored_shape);
-  bool repeats = false;  // stores one slice along TensorSpec::layout_axis
+  Argument argument = Argument::none;
 };
 
 // The first is the default.

@@ -29,7 +29,7 @@ bool read_line(std::streambuf& file, std::string& line) {
 
 }  // namespace
 
-void read_case_file(const std::filesystem::path& path, std::int64_t run_seed,
+void read_case_file(const std::filesystem::path& path, std::int64_t run_seed, OwnOps own,
                     const CaseSink& sink) {
   std::ifstream file(path, std::ios::binary);
   if (!file || std::filesystem::is_directory(path)) {
@@ -46,7 +46,8 @@ void read_case_file(const std::filesystem::path& path, std::int64_t run_seed,
     }
     if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
     try {
-      if (line.size() > max_line_bytes || !Scanner(line).at_end()) sink(parse_case(line, run_seed));
+      if (line.size() > max_line_bytes || !Scanner(line).at_end())
+        sink(parse_case(line, run_seed, own));
     } catch (const SyntaxError& error) {
       errors.push_back(
           fmt::format("{}:{}:{}: {}", path.string(), number, error.column, error.what()));

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "corpus/case.hpp"
+#include "corpus/language/call_parser.hpp"
 
 namespace lockstep::corpus {
 
@@ -11,6 +11,7 @@ using CaseSink = std::function<void(const Case&)>;
 
 // Passes on each case of a file. If any line is malformed, it then throws an error that lists the
 // first few as "file:line:column: cause".
-void read_case_file(const std::filesystem::path& path, std::int64_t run_seed, const CaseSink& sink);
+void read_case_file(const std::filesystem::path& path, std::int64_t run_seed, OwnOps own,
+                    const CaseSink& sink);
 
 }  // namespace lockstep::corpus

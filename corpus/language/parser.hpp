@@ -1,6 +1,6 @@
 #pragma once
 
-#include "corpus/language/scanner.hpp"
+#include "corpus/language/call_parser.hpp"
 
 namespace lockstep::corpus {
 
@@ -9,6 +9,6 @@ inline constexpr std::size_t max_steps = 256;
 
 // Parses one line, or throws a SyntaxError. A tensor without `seed=` gets its position in the case,
 // moved to another stream by a `run_seed` other than 0.
-Case parse_case(std::string_view line, std::int64_t run_seed = 0);
+Case parse_case(std::string_view line, std::int64_t run_seed = 0, OwnOps own = {});
 
 }  // namespace lockstep::corpus

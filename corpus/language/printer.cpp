@@ -47,7 +47,7 @@ std::string tensor_text(const TensorSpec& tensor, std::int64_t default_seed) {
   }
   if (tensor.layout != &layout_kinds().front()) {
     options.push_back(fmt::format("layout={}", tensor.layout->name));
-    if (tensor.layout_axis != 0) options.back() += fmt::format("({})", tensor.layout_axis);
+    if (tensor.layout_argument != 0) options.back() += fmt::format("({})", tensor.layout_argument);
   }
   if (tensor.fill->is_random && tensor.seed != default_seed) {
     options.push_back(fmt::format("seed={}", tensor.seed));

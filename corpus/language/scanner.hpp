@@ -49,6 +49,11 @@ class Scanner {
     }
   }
 
+  template <class Item>
+  void one_or_list(const Item& item) {
+    accept('[') ? list_until(']', item) : item();
+  }
+
   [[noreturn]] void expected(std::string_view what) const;
 
  private:

@@ -43,14 +43,19 @@ void parse_fill_arguments(Scanner& scanner, char closing, TensorSpec& tensor) {
   scanner.list_until(closing, [&] { tensor.fill_arguments.push_back(scanner.number()); });
 }
 
-void parse_layout(Scanner& scanner, TensorSpec& tensor) {
-  tensor.layout = &parse_choice(scanner, layout_kinds(), "layout");
-  if (!tensor.layout->repeats || !scanner.accept('(')) return;
+void parse_placement(Scanner& scanner, TensorSpec& tensor) {
+  tensor.layout = &parse_layout(scanner);
+  if (tensor.layout->argument == LayoutKind::Argument::none || !scanner.accept('(')) return;
   const std::size_t column = scanner.column();
-  const std::int64_t axis = scanner.integer();
+  const std::int64_t given = scanner.integer();
   const std::int64_t rank = std::ssize(tensor.shape);
-  if (axis < -rank || axis >= rank) throw SyntaxError(column, "the tensor has no such axis");
-  tensor.layout_axis = (axis + rank) % rank;
+  if (tensor.layout->argument == LayoutKind::Argument::axis) {
+    if (given < -rank || given >= rank) throw SyntaxError(column, "the tensor has no such axis");
+    tensor.layout_argument = (given + rank) % rank;
+  } else {
+    if (given < 1 || given > 256) throw SyntaxError(column, "the offset must be from 1 to 256");
+    tensor.layout_argument = given == 1 ? 0 : given;
+  }
   scanner.expect(')');
 }
 
@@ -70,6 +75,10 @@ void load_file(const std::string& path, std::optional<std::int64_t> hash, std::s
 
 Dtype parse_dtype(Scanner& scanner) {
   return parse_choice<DtypeInfo>(scanner, dtypes, "dtype").dtype;
+}
+
+const LayoutKind& parse_layout(Scanner& scanner) {
+  return parse_choice(scanner, layout_kinds(), "layout");
 }
 
 TensorSpec parse_tensor(Scanner& scanner, std::int64_t default_seed) {
@@ -98,7 +107,7 @@ TensorSpec parse_tensor(Scanner& scanner, std::int64_t default_seed) {
     } else if (option == "hash" && path) {
       hash = scanner.integer();
     } else if (option == "layout") {
-      parse_layout(scanner, tensor);
+      parse_placement(scanner, tensor);
     } else if (option == "seed") {
       tensor.seed = scanner.integer();
     } else {

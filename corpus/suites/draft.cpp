@@ -19,9 +19,6 @@ using reference::Operand;
 // Beyond about this many terms, the bound on a sum of random floats passes 1% of its size.
 constexpr std::int64_t longest_inexact_sum = 2048;
 
-// Beyond about this many, the bound on the variance of offset values nears the variance itself.
-constexpr std::int64_t longest_offset_row = 320;
-
 constexpr std::int64_t largest_tried = 2200;
 
 std::string choose_fill(const Op& op, const Operand& operand, const Shape& shape,
@@ -45,7 +42,7 @@ bool is_valid(const Op& op, const Shape& shape, const reference::Form& form) {
   Draft draft(op, shape, form, any);
   draft.set_dtype(dtypes_of(op).back());
   draft.result_dtype = Dtype::f64;
-  return outputs_of(parse_case(draft.text()).steps.front()).has_value();
+  return corpus::is_valid(draft.step());
 }
 
 }  // namespace
@@ -106,6 +103,8 @@ std::string Draft::text() const {
   return fmt::format("{}({})", op->name, fmt::join(parts, ", "));
 }
 
+Step Draft::step() const { return parse_case(text(), 0, {&op, 1}).steps.front(); }
+
 reference::Forms forms_of(const Op& op, const Shape& shape) {
   return op.forms != nullptr ? op.forms(shape) : reference::Forms(1);
 }
@@ -119,6 +118,8 @@ std::vector<Dtype> dtypes_of(const Op& op) {
 }
 
 Draft valid_draft(const Op& op, const Shape& shape, std::string_view topic) {
+  Chooser chooser(op, shape, topic);
+  if (op.traits.is_composed) return {op, shape, chooser.among(forms_of(op, shape)), chooser};
   static std::map<std::pair<const Op*, Shape>, reference::Forms> valid_forms;
   const auto [entry, is_new] = valid_forms.try_emplace({&op, shape});
   reference::Forms& forms = entry->second;
@@ -139,7 +140,6 @@ Draft valid_draft(const Op& op, const Shape& shape, std::string_view topic) {
     // Some ops have no valid call on some shapes.
     if (forms.empty()) forms = forms_of(op, shape);
   }
-  Chooser chooser(op, shape, topic);
   return {op, shape, chooser.among(forms), chooser};
 }
 

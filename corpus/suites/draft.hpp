@@ -1,8 +1,11 @@
 #pragma once
 
-#include "reference/op.hpp"
+#include "corpus/case.hpp"
 
 namespace lockstep::corpus {
+
+// Beyond about this many, the bound on the variance of offset values nears the variance itself.
+inline constexpr std::int64_t longest_offset_row = 320;
 
 // Choices that look random but depend on the given text alone, so that adding cases to a suite
 // leaves all others, and their IDs, as they were.
@@ -45,6 +48,7 @@ struct Draft {
   void set_dtype(Dtype dtype);
   [[nodiscard]] std::vector<Input*> data_inputs();
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] Step step() const;
 };
 
 reference::Forms forms_of(const reference::Op& op, const Shape& shape);

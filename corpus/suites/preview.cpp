@@ -5,6 +5,7 @@
 #include "corpus/inputs/fill.hpp"
 
 namespace lockstep::corpus {
+namespace {
 
 std::optional<reference::Outputs> outputs_of(const Step& step) {
   std::vector<reference::Tensor> inputs;
@@ -15,13 +16,13 @@ std::optional<reference::Outputs> outputs_of(const Step& step) {
     return reference::Call(*step.op, inputs, step.attributes).expect();
   } catch (const reference::InvalidCall&) {
     return std::nullopt;
+  } catch (const reference::BeyondLimits&) {
+    return std::nullopt;
   }
 }
 
-bool is_blind(const Step& step) {
-  const std::optional<reference::Outputs> outputs = outputs_of(step);
-  if (!outputs || outputs->empty() || outputs->front().exact) return false;
-  const reference::Output& output = outputs->front();
+bool is_blind(const reference::Output& output) {
+  if (output.exact) return false;
   const auto rounded = [&](double real) {
     return to_real(output.dtype, from_real(output.dtype, real));
   };
@@ -36,5 +37,15 @@ bool is_blind(const Step& step) {
   }
   return is_wrong;
 }
+
+}  // namespace
+
+Preview preview(const Step& step) {
+  const std::optional<reference::Outputs> outputs = outputs_of(step);
+  if (!outputs) return Preview::invalid;
+  return !outputs->empty() && is_blind(outputs->front()) ? Preview::blind : Preview::sound;
+}
+
+bool is_valid(const Step& step) { return outputs_of(step).has_value(); }
 
 }  // namespace lockstep::corpus

@@ -5,10 +5,15 @@
 // What the reference says of a step whose inputs are all generated, before any target runs it.
 namespace lockstep::corpus {
 
-// Nothing if the call is invalid.
-std::optional<reference::Outputs> outputs_of(const Step& step);
+enum class Preview : std::uint8_t {
+  invalid,
+  blind,  // its bounds are so wide that zeros would pass for a first output that is not zero
+  sound,
+};
 
-// Whether the bounds are so wide that zeros would pass for a first output that is not zero.
-bool is_blind(const Step& step);
+Preview preview(const Step& step);
+
+// Quicker, since it computes no values.
+bool is_valid(const Step& step);
 
 }  // namespace lockstep::corpus

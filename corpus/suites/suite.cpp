@@ -1,8 +1,13 @@
 #include "corpus/suites/suite.hpp"
 
-#include <algorithm>
+#include <fmt/ranges.h>
 
-#include "corpus/suites/draft.hpp"
+#include <algorithm>
+#include <ranges>
+
+#include "corpus/language/parser.hpp"
+#include "corpus/suites/fitter.hpp"
+#include "corpus/suites/preview.hpp"
 #include "corpus/suites/sweeps.hpp"
 
 namespace lockstep::corpus {
@@ -40,22 +45,79 @@ void full_cases(const reference::Op& op, const TextSink& sink) {
   }
 }
 
+// A few plain and valid calls in each dtype.
+void coverage_cases(const reference::Op& op, const TextSink& sink) {
+  for (const Dtype dtype : dtypes_of(op)) {
+    int wanted = 2;
+    for (const Shape& shape : {Shape{4, 6}, Shape{6}, Shape{2, 4, 6, 6}}) {
+      for (const reference::Form& form : forms_of(op, shape)) {
+        Chooser chooser(op, shape, form.attributes);
+        Draft draft(op, shape, form, chooser);
+        draft.set_dtype(dtype);
+        for (Draft::Input& input : draft.inputs) input.layout = "contiguous";
+        if (wanted == 0 || !(op.traits.is_composed || is_valid(draft.step()))) continue;
+        sink(draft.text());
+        --wanted;
+      }
+    }
+  }
+}
+
 constexpr Suite all_suites[] = {
+    {"coverage", "two plain calls of every op in every dtype", coverage_cases, false},
     {"smoke", "every form of every op on a few small shapes", smoke_cases},
     {"default", "smoke, then shapes, layouts, dtypes, values, broadcasts and masks", default_cases},
     {"full", "default, and all 65,536 inputs of each unary op in f16 and bf16", full_cases},
 };
 
+void generate_within(const Suite& suite, const Declaration& declared, const TextSink& sink) {
+  Fitter fitter(declared);
+  suite.cases_of(*declared.op, [&](const std::string& text) {
+    fitter.fit(parse_case(text, 0, {&declared.op, 1}).steps.front(), sink);
+  });
+  if (!fitter.has_fitted()) {
+    throw std::runtime_error(fmt::format(
+        "no valid case of the suite {} fits a declaration of {}: check that its shapes, dtypes and "
+        "attributes make a valid call",
+        suite.name, declared.op->name));
+  }
+}
+
 }  // namespace
 
 std::span<const Suite> suites() { return all_suites; }
 
-void generate_suite(const Suite& suite, const std::function<bool(const reference::Op&)>& wanted,
+const Suite& find_suite(std::string_view name) {
+  const auto* suite = std::ranges::find(all_suites, name, &Suite::name);
+  if (suite != std::end(all_suites)) return *suite;
+  throw std::runtime_error(
+      fmt::format("unknown suite '{}': choose from {}", name,
+                  fmt::join(all_suites | std::views::transform(&Suite::name), ", ")));
+}
+
+void generate_suite(const Suite& suite, const Catalog& catalog, std::span<const std::string> ops,
                     const TextSink& sink) {
+  std::vector<const reference::Op*> all(catalog.own_ops().begin(), catalog.own_ops().end());
   for (const reference::Op& op : reference::all_ops()) {
-    if (wanted(op)) suite.cases_of(op, sink);
+    if (std::ranges::count(catalog.own_ops(), op.name, &reference::Op::name) == 0)
+      all.push_back(&op);
   }
-  generate_programs(sink);
+  for (const reference::Op* op : all) {
+    const std::span<const std::size_t> positions = catalog.positions_of(*op);
+    if (ops.empty() ? positions.empty() : std::ranges::count(ops, op->name) == 0) continue;
+    if (!op->traits.is_composed) suite.cases_of(*op, sink);
+    for (const std::size_t position : positions) {
+      const Declaration& declared = catalog.declarations()[position];
+      if (declared.is_narrow) generate_within(suite, declared, sink);
+    }
+  }
+  if (!suite.has_programs) return;
+  generate_programs([&](const std::string& text) {
+    if (std::ranges::none_of(parse_case(text).steps, [&](const Step& step) {
+          return catalog.positions_of(*step.op).empty();
+        }))
+      sink(text);
+  });
 }
 
 }  // namespace lockstep::corpus

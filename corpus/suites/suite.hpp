@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "reference/op.hpp"
+#include "corpus/declarations/catalog.hpp"
 
 namespace lockstep::corpus {
 
@@ -13,12 +13,18 @@ struct Suite {
   std::string_view name;
   std::string_view summary;
   void (*cases_of)(const reference::Op& op, const TextSink& sink);
+  bool has_programs = true;
 };
 
 std::span<const Suite> suites();
 
-// Generates the cases of those ops that `wanted` accepts, and the programs of several steps.
-void generate_suite(const Suite& suite, const std::function<bool(const reference::Op&)>& wanted,
+// Throws if there is none of that name.
+const Suite& find_suite(std::string_view name);
+
+// Generates the cases of the named ops, or else of all that the catalog has, and the programs of
+// several steps. A narrow declaration gets cases within it, beside those that it leaves out.
+// Throws if no case fits one.
+void generate_suite(const Suite& suite, const Catalog& catalog, std::span<const std::string> ops,
                     const TextSink& sink);
 
 }  // namespace lockstep::corpus

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "corpus/inputs/layout.hpp"
-#include "corpus/language/parser.hpp"
 #include "corpus/suites/draft.hpp"
 #include "corpus/suites/preview.hpp"
 
@@ -72,8 +71,7 @@ std::string sighted(const Draw& draw) {
       return is_float(input.dtype) && (input.fill == "halfway" ||
                                        (input.fill != "random" && element_count(input.shape) <= 8));
     });
-    if (!is_risky || attempt == 4 || !is_blind(parse_case(draft.text()).steps.front()))
-      return draft.text();
+    if (!is_risky || attempt == 4 || preview(draft.step()) != Preview::blind) return draft.text();
   }
 }
 
@@ -167,6 +165,9 @@ void sweep_extremes(const Op& op, const TextSink& sink) {
       }
     };
     every_form({3, 0}, "zeros");
+    if (!op.operands.empty() &&
+        std::ranges::count(op.operands.front().fills, std::string_view("offset")) > 0)
+      every_form({5, 37}, "offset");
     every_form({2, 3}, is_float(dtype) ? "constant(-inf)"
                                        : fmt::format("constant({})", lowest_integer(dtype)));
     every_form({2, 3}, is_float(dtype) ? "constant(inf)"

@@ -19,7 +19,7 @@ void sweep_layouts(const reference::Op& op, const TextSink& sink);
 void sweep_values(const reference::Op& op, const TextSink& sink);
 
 // Every form in every dtype on an empty row, and on rows of only the lowest or highest value,
-// which are what accumulators start from.
+// which are what accumulators start from. Ops that take moments also get rows far from zero.
 void sweep_extremes(const reference::Op& op, const TextSink& sink);
 
 // Every pair of dtypes where the op has two, and each dtype that it must refuse.

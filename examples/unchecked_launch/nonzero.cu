@@ -75,7 +75,7 @@ LockstepStatus nonzero(const LockstepCall* call) {
 }  // namespace
 
 const LockstepTarget* lockstep_target() {
-  static const LockstepOp ops[] = {{"nonzero", nonzero, "f32"}};
+  static const LockstepOp ops[] = {{"nonzero; dtypes=[f32]; validates", nonzero}};
   static const LockstepTarget target{LOCKSTEP_ABI_VERSION, LOCKSTEP_THIS_BUILD, ops, 1};
   return &target;
 }

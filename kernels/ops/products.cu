@@ -164,7 +164,7 @@ void attention(const Call& call) {
   const T* k = operand<T>(call, 1);
   const T* v = operand<T>(call, 2);
   const T* mask = nullptr;
-  if (call.raw()->input_count > 3) {
+  if (call.input_count() > 3) {
     require(call.input(3).dtype == call.input(0).dtype, "the mask has another dtype");
     Sizes scores = shape;
     scores.back() = sources;

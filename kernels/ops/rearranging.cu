@@ -150,7 +150,7 @@ void join(const Call& call) {
       resolve_axis(call.attribute("axis").integer, first.rank() + (adds_axis ? 1 : 0));
   std::vector<Tensor> parts;
   Index size = 0;
-  for (std::size_t i = 0; i < call.raw()->input_count; ++i) {
+  for (std::size_t i = 0; i < call.input_count(); ++i) {
     Tensor& part = parts.emplace_back(call.input(i));
     require(part.dtype == first.dtype && part.rank() == first.rank(),
             "the inputs differ in dtype or rank");

@@ -62,7 +62,7 @@ void widened(const Call& call) {
 // An operand of input 0's dtype, as a row-major array; null if it is left out.
 template <class T>
 const T* operand(const Call& call, std::size_t position, const Sizes* shape = nullptr) {
-  if (position >= call.raw()->input_count) return nullptr;
+  if (position >= call.input_count()) return nullptr;
   const Tensor tensor = call.input(position);
   require(tensor.dtype == call.input(0).dtype && (shape == nullptr || tensor.shape == *shape),
           "an operand has another dtype or shape");

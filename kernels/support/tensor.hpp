@@ -1,8 +1,7 @@
 #pragma once
 
-#include <dlpack/dlpack.h>
-
 #include <cstdint>
+#include <lockstep/call.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -10,7 +9,6 @@
 namespace lockstep::kernels {
 
 using Index = std::int64_t;
-using Sizes = std::vector<Index>;
 
 // In order of promotion.
 enum class Dtype : std::uint8_t { boolean, u8, i8, i16, i32, i64, f16, bf16, f32, f64 };

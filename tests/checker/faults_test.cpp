@@ -107,8 +107,8 @@ TEST_CASE("A fault in the mask pipeline's tile is blamed on tile, not on split")
 TEST_CASE("An unchecked launch without code for the device is a wrong shape, with its cause") {
   Sandbox box;
   const std::string examples = BUILD_DIR "/examples/";
-  const Outcome outcome = box.run(
-      {"--target", examples + "nonzero_sm75.so", "--case", "nonzero(f32[1,168](fill=runs(42)))"});
+  const Outcome outcome = box.run({"--target", examples + "nonzero_sm75.so", "--device",
+                                   "sim:sm_90", "--case", "nonzero(f32[1,168](fill=runs(42)))"});
   CHECK(outcome.status == 1);
   CHECK(box.rows("SELECT verdict, architectures FROM results JOIN runs USING (run_id)") ==
         Words{"shape|sm_75"});
@@ -123,7 +123,7 @@ TEST_CASE("An unchecked launch without code for the device is a wrong shape, wit
 
   const Outcome twin = box.run({"--target", examples + "nonzero_ptx.so"});
   CHECK(twin.status == 0);
-  CHECK_THAT(twin.out, has("dtype not declared (nonzero)") && has("op not declared"));
+  CHECK_THAT(twin.out, has("dtype not declared (nonzero)") && has("Left out: 166 ops"));
 }
 
 }  // namespace lockstep::test

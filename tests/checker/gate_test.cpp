@@ -103,7 +103,6 @@ TEST_CASE("A known file reads as editors save it, and a slip in it is named with
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"[[known]]\nop = 'sum'", ":1:1: reason is missing"},
            {"[[known]]\nreason = 'x'", ":1:1: op is missing"},
-           {"[[known]]\nreason = 'x'\nop = 'summ'", ":3:6: no op matches 'summ'"},
            {"[[known]]\nreason = 'x'\nop = 'sum'\ndtypes = 'f16'", ":4:1: unknown key 'dtypes'"},
            {"[[known]]\nreason = 'x'\nop = 'sum'\ntoolchain = 12.9",
             ":4:13: toolchain must be text in quotes"},

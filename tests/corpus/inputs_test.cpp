@@ -63,7 +63,8 @@ TEST_CASE("The default suite has over 2,000 nonzero cases, of every rank, dtype 
   std::set<std::size_t> ranks;
   std::set<std::pair<Dtype, std::string_view>> kinds;
   std::set<Shape> shapes;
-  for (const checker::PlannedCase& planned : checker::make_plan({.ops = {"nonzero"}}, "")) {
+  for (const checker::PlannedCase& planned :
+       checker::make_plan({.ops = {"nonzero"}}, corpus::Catalog::everything(), "")) {
     const corpus::Case parsed = corpus::parse_case(planned.text);
     if (parsed.steps.size() > 1) continue;
     const auto& x = std::get<corpus::TensorSpec>(parsed.steps[0].arguments[0]);

@@ -15,7 +15,7 @@ Words read(const std::string& contents) {
   Sandbox box;
   box.write("cases.txt", contents);
   Words texts;
-  corpus::read_case_file(box / "cases.txt", 0,
+  corpus::read_case_file(box / "cases.txt", 0, {},
                          [&](const corpus::Case& one) { texts.push_back(one.text()); });
   return texts;
 }

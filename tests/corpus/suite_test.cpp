@@ -9,7 +9,7 @@ namespace lockstep::test {
 namespace {
 
 bool is_blind(const std::string& text) {
-  return corpus::is_blind(corpus::parse_case(text).steps.front());
+  return corpus::preview(corpus::parse_case(text).steps.front()) == corpus::Preview::blind;
 }
 
 }  // namespace
@@ -24,11 +24,10 @@ TEST_CASE("A case is blind if the comparator would take zeros for another answer
 
 TEST_CASE("No case of the full suite is blind") {
   std::vector<std::string> blind;
-  corpus::generate_suite(
-      corpus::suites().back(), [](const reference::Op&) { return true; },
-      [&](const std::string& text) {
-        if (is_blind(text)) blind.push_back(text);
-      });
+  corpus::generate_suite(corpus::find_suite("full"), corpus::Catalog::everything(), {},
+                         [&](const std::string& text) {
+                           if (is_blind(text)) blind.push_back(text);
+                         });
   CHECK(blind == std::vector<std::string>{});
 }
 

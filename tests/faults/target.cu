@@ -13,7 +13,7 @@ std::string_view chosen() {
 }
 
 LockstepOp& op_named(Ops& ops, std::string_view name) {
-  return *std::ranges::find_if(ops, [&](const LockstepOp& op) { return op.name == name; });
+  return *std::ranges::find_if(ops, [&](const LockstepOp& op) { return op.declaration == name; });
 }
 
 Ops ops_with_fault() {
@@ -22,7 +22,7 @@ Ops ops_with_fault() {
        {nonzero_faults(), arithmetic_faults(), numerics_faults(), interface_faults()}) {
     for (const Fault& fault : family) {
       if (fault.name != chosen().substr(0, chosen().find(':'))) continue;
-      op_named(ops, fault.op.name) = fault.op;
+      op_named(ops, fault.op.declaration) = fault.op;
       return ops;
     }
   }

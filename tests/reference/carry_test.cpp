@@ -161,8 +161,7 @@ TEST_CASE("Every op's carried bound holds for inputs anywhere within theirs") {
     } catch (const reference::BeyondLimits&) {  // NOLINT(bugprone-empty-catch)
     }
   };
-  corpus::generate_suite(
-      corpus::suites().front(), [](const reference::Op&) { return true; }, check);
+  corpus::generate_suite(corpus::find_suite("smoke"), corpus::Catalog::everything(), {}, check);
   CHECK(checked > 2000);
 }
 

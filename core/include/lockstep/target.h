@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#define LOCKSTEP_ABI_VERSION 1
+#define LOCKSTEP_ABI_VERSION 2
 
 typedef enum LockstepStatus {
   LOCKSTEP_OK = 0,
@@ -43,8 +43,11 @@ typedef struct LockstepAttribute {
  * outlives the call, except that work still queued on the device is waited for. */
 typedef struct LockstepCall {
   const char* op;
+  DLDeviceType device; /* of all tensors and allocations: kDLCUDA or kDLCPU */
+  DLDataType
+      dtype; /* of the first data operand, or else of the result; 0 bits if neither is given */
 
-  /* Read-only device tensors. data points at element 0 and is aligned to one element only;
+  /* Read-only tensors. data points at element 0 and is aligned to one element only;
    * byte_offset is 0. strides count elements, and may be zero or negative. */
   const DLTensor* inputs;
   size_t input_count;
@@ -67,10 +70,9 @@ typedef struct LockstepCall {
 
 /* Keep the tags: nvcc 13.0 crashes on a std::vector of unnamed structs. */
 typedef struct LockstepOp {
-  const char* name;
+  /* An op's name, which promises all of it, or a declaration such as "add; dtypes=[f16,f32]". */
+  const char* declaration;
   LockstepStatus (*run)(const LockstepCall* call);
-  /* The input dtypes that it takes, such as "f16 f32"; NULL for all. Other cases are skipped. */
-  const char* dtypes;
 } LockstepOp;
 
 /* How the library was built. Any text may be NULL. */

@@ -1,0 +1,107 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "checker/commands/shared_options.hpp"
+#include "checker/report/summary.hpp"
+#include "checker/report/table.hpp"
+#include "checker/run/pool.hpp"
+#include "checker/system/interrupt.hpp"
+#include "core/hash.hpp"
+
+namespace lockstep::checker {
+namespace {
+
+// A dtype is in the last of these that any of its cases is.
+enum State : std::uint8_t { undeclared, dispatches, fails, lacks_kernel };
+
+State state_of(Verdict verdict) {
+  if (verdict == Verdict::skipped) return undeclared;
+  if (verdict == Verdict::missing) return lacks_kernel;
+  return verdict == Verdict::pass ? dispatches : fails;
+}
+
+std::vector<db::Row> rows_of(const Review& review) {
+  std::map<std::pair<std::string, std::string>, std::map<std::optional<Dtype>, State>> states;
+  for (std::size_t i = 0; i < review.totals.size(); ++i) {
+    for (const db::Total& total : review.totals[i]) {
+      State& state =
+          states[{total.op, review.set.runs[i].provenance.device.name}][find_dtype(total.dtype)];
+      state = std::max(state, state_of(total.verdict));
+    }
+  }
+  std::vector<db::Row> rows;
+  for (const auto& [key, by_dtype] : states) {
+    db::Row& row = rows.emplace_back(db::Row{key.first, key.second});
+    for (const State column : {dispatches, lacks_kernel, fails}) {
+      std::vector<std::string_view> names;
+      for (const auto& [dtype, state] : by_dtype) {
+        if (state == column) names.push_back(dtype ? name(*dtype) : "any");
+      }
+      row.emplace_back(fmt::to_string(fmt::join(names, " ")));
+    }
+  }
+  return rows;
+}
+
+class CoverageCommand : public Command {
+ public:
+  CoverageCommand()
+      : Command("coverage",
+                "Call every declared op in each dtype on each device, and list what has no kernel",
+                "  lockstep coverage\n"
+                "  lockstep coverage --target ./my_kernels.so --baseline main.db") {}
+
+  void declare(Options& options) override {
+    declare_target(options, target_, run_.device);
+    options.texts("--accuracy", run_.selection.accuracies, "STATEMENT", "As for run");
+    options.text("--label", run_.label, "TEXT", "A name for the run");
+    declare_timeout(options, run_);
+    policy_.declare(options);
+  }
+
+  int execute() override {
+    run_.database = database_path;
+    run_.selection.suites = {"coverage"};
+    Policy policy = policy_.load(database_path);
+    const Review review(run_devices(prepare_target(target_)), std::move(policy));
+    fmt::print("\n");
+    print_table("table", {"op", "device", "dispatches", "no kernel", "fails otherwise"},
+                rows_of(review));
+    print_findings(review, true);
+    return review.status();
+  }
+
+ private:
+  // The target's devices are the cells of one matrix, so that a gate covers them all.
+  RunSet run_devices(const PreparedTarget& target) {
+    if (!target.file || run_.device != "auto")
+      return RunSet::of_run(database_path, perform_run(run_, target));
+    const corpus::Catalog catalog =
+        Pool({*target.file}, 1, Pool::Seconds(run_.timeout_seconds)).catalog();
+    for (const char* device : {"cuda", "cpu"}) {
+      const bool is_cpu = device == std::string_view("cpu");
+      if (catalog.serves(is_cpu)) run_.cell.all.emplace_back(device);
+    }
+    run_.cell.matrix_key = hash_text(hash(
+        fmt::format("{}\n{}\n{}", target.file->binary_hash, run_.label, run_.selection.json())));
+    for (const std::string& cell : run_.cell.all) {
+      run_.cell.name = cell;
+      run_.device = cell == "cpu" ? "cpu" : "auto";
+      perform_run(run_, target);
+      throw_if_interrupted();
+    }
+    return RunSet::of_matrix(database_path, run_.cell);
+  }
+
+  TargetRequest target_;
+  RunOptions run_;
+  PolicyOptions policy_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> coverage_command() { return std::make_unique<CoverageCommand>(); }
+
+}  // namespace lockstep::checker
