@@ -20,6 +20,7 @@ std::vector<Dtype> Step::stated_dtypes() const {
 
 std::int64_t Case::element_count() const {
   std::int64_t total = 0;
+  for (const Buffer& buffer : buffers) total += lockstep::element_count(buffer.tensor.shape);
   for (const Step& step : steps) {
     for (const Argument& argument : step.arguments) {
       const auto* tensor = std::get_if<TensorSpec>(&argument);

@@ -42,8 +42,15 @@ struct Step {
   [[nodiscard]] std::vector<Dtype> stated_dtypes() const;
 };
 
+// A tensor that a model keeps under a name, whether or not a step reads it.
+struct Buffer {
+  std::string name;
+  TensorSpec tensor;
+};
+
 struct Case {
   std::vector<Step> steps;
+  std::vector<Buffer> buffers;
 
   // The one spelling of this case: attributes in signature order, and no defaults.
   [[nodiscard]] std::string text() const;

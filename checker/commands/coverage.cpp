@@ -76,16 +76,17 @@ class CoverageCommand : public Command {
  private:
   // The target's devices are the cells of one matrix, so that a gate covers them all.
   RunSet run_devices(const PreparedTarget& target) {
-    if (!target.file || run_.device != "auto")
+    if (!target.source || run_.device != "auto")
       return RunSet::of_run(database_path, perform_run(run_, target));
-    const corpus::Catalog catalog =
-        Pool({*target.file}, 1, Pool::Seconds(run_.timeout_seconds)).catalog();
+    const Pool pool({*target.source}, 1, Pool::Seconds(run_.timeout_seconds));
+    const corpus::Catalog catalog = pool.catalog();
+    const std::string identity = pool.provenance().build.binary_hash;
     for (const char* device : {"cuda", "cpu"}) {
       const bool is_cpu = device == std::string_view("cpu");
       if (catalog.serves(is_cpu)) run_.cell.all.emplace_back(device);
     }
-    run_.cell.matrix_key = hash_text(hash(
-        fmt::format("{}\n{}\n{}", target.file->binary_hash, run_.label, run_.selection.json())));
+    run_.cell.matrix_key =
+        hash_text(hash(fmt::format("{}\n{}\n{}", identity, run_.label, run_.selection.json())));
     for (const std::string& cell : run_.cell.all) {
       run_.cell.name = cell;
       run_.device = cell == "cpu" ? "cpu" : "auto";

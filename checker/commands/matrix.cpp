@@ -132,7 +132,7 @@ class MatrixCommand : public Command {
       fmt::print(stderr, "Cannot run {}: {}\n", cell.name(), error.what());
       return std::nullopt;
     } catch (const LoadFailure& error) {
-      target.file.reset();
+      target.source.reset();
       target.build_error = error.what();
       return perform_run(run_, target);
     }

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include "checker/commands/commands.hpp"
+#include "checker/report/script.hpp"
 #include "checker/report/summary.hpp"
 #include "checker/report/text.hpp"
 #include "checker/run/plan.hpp"
+#include "checker/system/files.hpp"
 #include "core/hash.hpp"
 
 namespace lockstep::checker {
@@ -21,6 +23,9 @@ class ShowCommand : public Command {
     options.text("what", what_, "RUN_OR_CASE",
                  "A run's ID, label or commit, or a case's ID or text");
     options.text("--run", run_, "RUN", "The run to look in; else the latest that has the case");
+    options.text("--script", script_, "FILE",
+                 "Write a framework's case as a standalone Python script");
+    options.text("--config", config_, "FILE", "In place of lockstep.toml");
   }
 
   int execute() override {
@@ -28,6 +33,7 @@ class ShowCommand : public Command {
       db::Database database(database_path, db::Database::Access::read);
       if (!db::find_run(database, what_)) return show_case(database, case_id_of(what_));
     }
+    if (!script_.empty()) throw std::runtime_error("--script needs a case");
     const Review review(RunSet::find(database_path, what_.empty() ? run_ : what_), {});
     for (const db::Run& run : review.set.runs) {
       print_heading(run.provenance, run.planned);
@@ -58,11 +64,14 @@ class ShowCommand : public Command {
       print_field("distance", fmt::format("{:.3g} of the bound at worst", result.worst_error));
     }
     print_field("time", fmt::format("{} microseconds", result.microseconds));
+    if (!script_.empty()) write_file(script_, standalone_script(*run, *entry, config_));
     return 0;
   }
 
   std::string what_;
   std::string run_;
+  std::string script_;
+  std::string config_;
 };
 
 }  // namespace

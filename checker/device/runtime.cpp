@@ -16,8 +16,8 @@ constexpr Runtime::Error error_memory_allocation = 2;
 }  // namespace
 
 Runtime::Runtime(const SharedLibrary& target, int ordinal) {
-  target.bind(malloc_, "cudaMalloc");
-  target.bind(free_, "cudaFree");
+  malloc_ = target.find<Error(std::byte**, std::size_t)>("cudaMalloc");
+  free_ = target.find<Error(void*)>("cudaFree");
   target.bind(memset_, "cudaMemset");
   target.bind(memcpy_, "cudaMemcpy");
   target.bind(synchronize_, "cudaDeviceSynchronize");
@@ -34,14 +34,21 @@ Runtime::Runtime(const SharedLibrary& target, int ordinal) {
 }
 
 Runtime Runtime::on_cpu() {
+  return on_cpu(
+      [](std::size_t bytes) {
+        return static_cast<std::byte*>(std::aligned_alloc(256, (bytes + 255) / 256 * 256));
+      },
+      std::free);
+}
+
+Runtime Runtime::on_cpu(std::byte* (*allocate)(std::size_t), void (*release)(void*)) {
   Runtime runtime;
   runtime.is_cpu = true;
-  runtime.malloc_ = [](std::byte** address, std::size_t bytes) {
-    return posix_memalign(reinterpret_cast<void**>(address), 256, bytes) == 0
-               ? 0
-               : error_memory_allocation;
+  runtime.malloc_ = [=](std::byte** address, std::size_t bytes) {
+    *address = allocate(bytes);
+    return *address != nullptr ? 0 : error_memory_allocation;
   };
-  runtime.free_ = [](void* address) { return std::free(address), 0; };
+  runtime.free_ = release;
   runtime.memset_ = [](void* to, int value, std::size_t bytes) {
     return std::memset(to, value, bytes), 0;
   };

@@ -2,6 +2,7 @@
 
 #include <lockstep/simulator.h>
 
+#include <functional>
 #include <span>
 
 #include "checker/system/shared_library.hpp"
@@ -21,6 +22,9 @@ class Runtime {
 
   Runtime(const SharedLibrary& target, int ordinal);
   static Runtime on_cpu();
+
+  // `allocate` gives memory aligned to 256 bytes, or null.
+  static Runtime on_cpu(std::byte* (*allocate)(std::size_t), void (*release)(void*));
 
   // These throw if they fail.
   [[nodiscard]] std::byte* allocate(std::size_t bytes) const;
@@ -44,8 +48,8 @@ class Runtime {
 
   void check(Error error, const char* action) const;
 
-  Error (*malloc_)(std::byte**, std::size_t) = nullptr;
-  Error (*free_)(void*) = nullptr;
+  std::function<Error(std::byte**, std::size_t)> malloc_;
+  std::function<void(void*)> free_;
   Error (*memset_)(void*, int, std::size_t) = nullptr;
   Error (*memcpy_)(void*, const void*, std::size_t, int) = nullptr;
   Error (*synchronize_)() = nullptr;

@@ -109,13 +109,21 @@ SharedLibrary spare_runtime() { return SharedLibrary(library_folder() / "builtin
 
 }  // namespace
 
-std::vector<std::string> declarations_of(std::span<const LockstepOp> ops) {
-  std::vector<std::string> texts;
-  for (const LockstepOp& op : ops) texts.emplace_back(text_of(op.declaration));
-  return texts;
+Target Target::load(const FrameworkSpec& spec, const DeviceChoice& choice) {
+  const auto framework = std::make_shared<Framework>(spec);
+  const Provenance provenance = framework->use_device(choice);
+  const bool is_cpu = provenance.device.name == "cpu";
+  corpus::Catalog catalog(framework->declarations, !is_cpu);
+  catalog.use_device(is_cpu);
+  return {{},       framework->declarations, std::move(catalog),
+          !is_cpu,  Framework::runtime(),    provenance,
+          framework};
 }
 
 Target Target::load(const TargetFile& file, const DeviceChoice& choice) {
+  // A worker that replaces another must not load a library that was rebuilt in the meantime.
+  if (std::filesystem::last_write_time(file.path) != file.written)
+    throw std::runtime_error("the target's library changed during the run");
   const std::optional<DeviceInfo> gpu = choose_gpu(choice);
   const SharedLibrary library = gpu                        ? SharedLibrary(file.path)
                                 : choice.kind == Kind::cpu ? load_on_cpu(file)
@@ -128,7 +136,9 @@ Target Target::load(const TargetFile& file, const DeviceChoice& choice) {
         "CUDA_RUNTIME_LIBRARY to Shared");
   }
   const std::span ops(description.ops, description.op_count);
-  corpus::Catalog catalog(declarations_of(ops), uses_cuda);
+  std::vector<std::string> declarations;
+  for (const LockstepOp& op : ops) declarations.emplace_back(text_of(op.declaration));
+  corpus::Catalog catalog(declarations, uses_cuda);
   const bool is_cpu = chooses_cpu(catalog, choice);
   catalog.use_device(is_cpu);
 
@@ -143,6 +153,7 @@ Target Target::load(const TargetFile& file, const DeviceChoice& choice) {
                                    : start_simulator(runtime, architecture_for(file, choice));
   const LockstepBuild& build = description.build;
   return {ops,
+          declarations,
           std::move(catalog),
           uses_cuda,
           runtime,

@@ -75,7 +75,8 @@ void* Invocation::serve(const LockstepCall* call, const Allocate& allocate) {
   return data;
 }
 
-LockstepStatus Invocation::run(const LockstepOp& op, std::optional<Dtype> dtype) {
+LockstepStatus Invocation::run(const std::function<LockstepStatus(const LockstepCall*)>& op,
+                               std::optional<Dtype> dtype) {
   const DLDeviceType device = runtime_.is_cpu ? kDLCPU : kDLCUDA;
   // DLPack's sizes are not const, so the target gets copies.
   std::vector<View> views;
@@ -112,7 +113,7 @@ LockstepStatus Invocation::run(const LockstepOp& op, std::optional<Dtype> dtype)
         static_cast<Invocation*>(self->context)->error_message = message != nullptr ? message : "";
       },
       this};
-  return [&]() noexcept { return op.run(&call); }();
+  return op(&call);
 }
 
 // Generous to any sound algorithm, and far below what a garbage size asks for.

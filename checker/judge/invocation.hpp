@@ -17,10 +17,19 @@ class Invocation {
   Invocation(const Runtime& runtime, const corpus::Step& step, std::span<const DeviceTensor> inputs,
              const reference::Outputs* expected);
 
-  LockstepStatus run(const LockstepOp& op, std::optional<Dtype> dtype);
+  LockstepStatus run(const std::function<LockstepStatus(const LockstepCall*)>& op,
+                     std::optional<Dtype> dtype);
 
   // In inputs and expected outputs together.
   [[nodiscard]] std::int64_t elements() const { return elements_; }
+
+  [[nodiscard]] std::span<const DeviceTensor> inputs() const { return inputs_; }
+  [[nodiscard]] const reference::Outputs* expected() const { return expected_; }
+  [[nodiscard]] std::int64_t first_output_bytes() const {
+    return expected_->empty()
+               ? 0
+               : element_count(expected_->front().shape) * size_of(expected_->front().dtype);
+  }
 
   std::vector<DeviceTensor> outputs;
   std::list<Buffer> scratch;

@@ -42,10 +42,17 @@ Result Judge::judge(const corpus::Case& test_case) {
   result_ = {};
   Hasher digest;
   try {
-    for (const corpus::Step& step : test_case.steps) {
-      ++result_.step;
-      judge_step(step, digest);
-      if (!result_.findings.empty() || result_.is_invalid_call) break;
+    for (const corpus::Buffer& buffer : test_case.buffers)
+      named_.emplace(buffer.name, prepare(buffer.tensor));
+    if (target_.framework && target_.framework->fuses() &&
+        test_case.steps.size() + test_case.buffers.size() > 1) {
+      judge_fused({test_case.steps, test_case.buffers}, digest);
+    } else {
+      for (const corpus::Step& step : test_case.steps) {
+        ++result_.step;
+        judge_step(step, digest);
+        if (!result_.findings.empty() || result_.is_invalid_call) break;
+      }
     }
   } catch (const OutOfMemory& error) {
     result_.findings = {{Verdict::skipped, "not enough memory", error.what()}};
@@ -158,17 +165,60 @@ void Judge::judge_step(const corpus::Step& step, Hasher& digest) {
     expected = reference::Call(*step.op, std::move(values), step.attributes).expect();
     for (const Accuracy& accuracy : accuracies_) accuracy.apply(*step.op, expected);
   } catch (const reference::InvalidCall& error) {
-    if (!declaration.validates) return skip("invalid call");
+    // What a framework makes of a call that Lockstep does not define is its own affair.
+    if (!declaration.validates || target_.framework) return skip("invalid call");
     why_invalid = error.what();
     result_.is_invalid_call = true;
   }
 
   Invocation call(target_.runtime, step, inputs, why_invalid ? nullptr : &expected);
+  judge_call(call, {{&step, 1}}, *declared, why_invalid, digest);
+  if (result_.findings.empty() && !why_invalid) name_outputs(step, call);
+}
+
+// The result has the last step's op, since no earlier one can be seen.
+void Judge::judge_fused(const corpus::Program& program, Hasher& digest) {
+  std::vector<DeviceTensor> inputs;
+  std::vector<reference::Tensor> values;
+  for (const corpus::Argument& argument : program.inputs()) {
+    Operand operand = prepare(argument);
+    operand.device.buffer->seal(fmt::format("input {}", inputs.size()));
+    inputs.push_back(std::move(operand.device));
+    values.push_back(std::move(operand.values));
+  }
+  result_.dtype = values.empty() ? "" : name(values.front().dtype());
+  for (const corpus::Step& step : program.steps) {
+    ++result_.step;
+    result_.op = step.op->name;
+    if (target_.catalog.positions_of(*step.op).empty()) return skip("op");
+  }
+  witness_.starts_step(result_);
+  reference::Outputs expected;
+  try {
+    expected = program.expect(values);
+  } catch (const reference::InvalidCall&) {
+    return skip("invalid call");
+  }
+  for (const Accuracy& accuracy : accuracies_) accuracy.apply(*program.steps.back().op, expected);
+  Invocation call(target_.runtime, program.steps.back(), inputs, &expected);
+  judge_call(call, program, 0, std::nullopt, digest);
+}
+
+void Judge::judge_call(Invocation& call, const corpus::Program& program, std::size_t declared,
+                       const std::optional<std::string>& why_invalid, Hasher& digest) {
+  Framework::Outcome outcome{};
   witness_.enters_target(call.elements());
-  const LockstepStatus status = call.run(target_.ops[*declared], dtype_);
+  const LockstepStatus status = call.run(
+      [&](const LockstepCall* raw) {
+        if (!target_.framework) return [&]() noexcept { return target_.ops[declared].run(raw); }();
+        outcome = target_.framework->run(program, call.inputs(), call.first_output_bytes(), *raw);
+        return outcome.status;
+      },
+      dtype_);
   DeviceReport device = question_device(target_);
   witness_.leaves_target();
-  is_sound_ = device.is_sound;
+  is_sound_ = device.is_sound && outcome.is_sound;
+  if (outcome.finding) return add({*outcome.finding});
   if (call.failure && is_sound_) std::rethrow_exception(call.failure);
 
   add(call.findings);
@@ -178,13 +228,12 @@ void Judge::judge_step(const corpus::Step& step, Hasher& digest) {
     const auto inspect = [&](const Buffer& buffer) {
       if (const auto damage = buffer.find_damage()) add({*damage});
     };
-    for (const DeviceTensor& input : inputs) inspect(*input.buffer);
+    for (const DeviceTensor& input : call.inputs()) inspect(*input.buffer);
     for (const DeviceTensor& output : call.outputs) inspect(*output.buffer);
     std::ranges::for_each(call.scratch, inspect);
-    if (status == LOCKSTEP_OK && !why_invalid) judge_outputs(call, expected, digest);
+    if (status == LOCKSTEP_OK && !why_invalid) judge_outputs(call, *call.expected(), digest);
   }
-  if (!result_.findings.empty()) return add(std::move(device.handled_launches));
-  if (!why_invalid) name_outputs(step, call);
+  if (!result_.findings.empty()) add(std::move(device.handled_launches));
 }
 
 void Judge::judge_status(const Invocation& call, LockstepStatus status,

@@ -43,6 +43,9 @@ class Judge {
   };
 
   void judge_step(const corpus::Step& step, Hasher& digest);
+  void judge_fused(const corpus::Program& program, Hasher& digest);
+  void judge_call(Invocation& call, const corpus::Program& program, std::size_t declared,
+                  const std::optional<std::string>& why_invalid, Hasher& digest);
   [[nodiscard]] std::vector<corpus::TensorSpec> input_specs(const corpus::Step& step) const;
   std::optional<std::size_t> find_declared(const corpus::Step& step);
   void skip(std::string_view what);

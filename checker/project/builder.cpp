@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "checker/project/environment.hpp"
 #include "checker/project/sources.hpp"
 #include "checker/system/files.hpp"
 #include "checker/system/git.hpp"
@@ -74,6 +75,14 @@ PreparedTarget build_project(const Project& project, const ToolchainSpec& toolch
   PreparedTarget prepared{
       .build = {project.name},
       .toolchain = {.name = toolchain.name, .flag_set = flags.name, .flags = flags.flags}};
+  if (project.framework) {
+    try {
+      prepared.source = in_environment(*project.framework, toolchain);
+    } catch (const BuildFailure& failure) {
+      prepared.build_error = failure.what();
+    }
+    return prepared;
+  }
   const Sources& sources = project.sources;
   for (const std::string& flag : sources.flags)
     prepared.toolchain.flags += (prepared.toolchain.flags.empty() ? "" : " ") + flag;
@@ -89,7 +98,7 @@ PreparedTarget build_project(const Project& project, const ToolchainSpec& toolch
         "{}\n{}\n{}\n{}\n{}\n{}\n{}", project.name, project.folder.string(), project.command,
         compilers.nvcc, compilers.version, compilers.host_compiler, flags.flags));
     const std::string stem = project.command.empty() ? "sources" : project.name;
-    prepared.file =
+    prepared.source =
         build(project, compilers, flags, builds / fmt::format("{}-{}", stem, hash_text(recipe)));
   } catch (const BuildFailure& failure) {
     prepared.build_error = failure.what();
@@ -102,27 +111,29 @@ PreparedTarget prepare_target(const TargetRequest& request) {
   for (const std::string& file : sources.value_or(Sources()).files) {
     if (!fs::is_regular_file(file)) throw std::runtime_error("there is no file " + file);
   }
-  const bool is_file = !sources && (request.target.find('/') != std::string::npos ||
-                                    request.target.ends_with(".so"));
+  const bool is_file =
+      !sources && !FrameworkSpec::parse(request.target) &&
+      (request.target.find('/') != std::string::npos || request.target.ends_with(".so"));
   const bool chooses_build = !request.toolchain.empty() || !request.flag_set.empty();
   if (is_file && chooses_build) {
     throw std::runtime_error(
         "--toolchain and --flags need a target that Lockstep builds, not a library");
   }
   if (is_file) {
-    PreparedTarget prepared{.file = TargetFile::inspect(request.target), .build = {request.target}};
-    note_revision(prepared.file->path.parent_path(), prepared.build);
+    PreparedTarget prepared{.source = TargetFile::inspect(request.target),
+                            .build = {request.target}};
+    note_revision(fs::absolute(request.target).parent_path(), prepared.build);
     return prepared;
   }
   if (request.target == "builtin" && !chooses_build) {
-    return {.file = TargetFile::inspect(library_folder() / "builtin.so"),
+    return {.source = TargetFile::inspect(library_folder() / "builtin.so"),
             .build = {request.target}};
   }
   const Config config = Config::read(request.config);
   const Project project = config.project(request.target);
   const ToolchainSpec toolchain = config.toolchain(request.toolchain);
   const FlagSet flags = config.flag_set(request.flag_set);
-  return build_project(project, toolchain, flags, kept_builds(config));
+  return build_project(project, toolchain, flags, project.framework ? "" : kept_builds(config));
 }
 
 }  // namespace lockstep::checker

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "checker/device/target_file.hpp"
+#include "checker/device/target.hpp"
 #include "checker/project/config.hpp"
 #include "core/provenance.hpp"
 
@@ -19,7 +19,7 @@ struct TargetRequest {
 };
 
 struct PreparedTarget {
-  std::optional<TargetFile> file;  // none if the build failed
+  std::optional<TargetSource> source;  // none if the build failed
   std::string build_error;
 
   // What Lockstep knows of the build, beyond what the library says of itself.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <sstream>
 
 #include "checker/system/files.hpp"
@@ -16,20 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kept_log_bytes = 3000;
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-fs::path cache_folder() {
-  if (const fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute())
-    return cache / "lockstep";
-  const std::string home = variable("HOME");
-  if (home.empty())
-    throw std::runtime_error("there is no place for toolchains: set XDG_CACHE_HOME");
-  return fs::path(home) / ".cache/lockstep";
-}
 
 fs::path install(const std::string& version) {
   const fs::path folder = cache_folder() / "toolchains";

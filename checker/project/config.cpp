@@ -42,12 +42,29 @@ std::string compiler_path(const std::string& given, const fs::path& folder) {
   return given.find('/') == std::string::npos ? given : (folder / given).string();
 }
 
+FrameworkSpec read_framework(const TomlTable& table, const fs::path& folder) {
+  table.allow_only({"framework", "python", "mode", "imports", "ops"});
+  std::optional<FrameworkSpec> spec = FrameworkSpec::parse(table.text("framework"));
+  if (!spec) table.fail("framework", "the frameworks are torch, paddle, onnxruntime and numpy");
+  if (!table.text("python").empty()) spec->python = compiler_path(table.text("python"), folder);
+  if (!table.text("mode").empty()) spec->mode = lower_case(table.text("mode"));
+  spec->imports = table.texts("imports");
+  spec->folder = folder;
+  for (const TomlTable& row : table.listed_tables("ops")) {
+    row.allow_only({"op", "call"});
+    spec->rows.push_back({row.required_text("op"), row.required_text("call")});
+  }
+  return *spec;
+}
+
 Project read_project(const std::string& name, const TomlTable& table, const fs::path& folder) {
+  if (!table.text("framework").empty())
+    return {.name = name, .folder = folder, .framework = read_framework(table, folder)};
   if (const auto files = table.texts("sources"); !files.empty()) {
     table.allow_only({"sources", "includes", "flags"});
     return {name, folder, "", "target.so", {files, table.texts("includes"), table.texts("flags")}};
   }
-  table.allow_only({"build", "library", "sources"});
+  table.allow_only({"build", "library", "sources", "framework"});
   Project project{name, folder, table.required_text("build"),
                   fs::path(table.required_text("library")).lexically_normal()};
   if (project.library.is_absolute() || *project.library.begin() == "..") {
@@ -59,11 +76,21 @@ Project read_project(const std::string& name, const TomlTable& table, const fs::
 
 ToolchainSpec read_toolchain(const std::string& name, const TomlTable& table,
                              const fs::path& folder) {
-  table.allow_only({"conda", "nvcc", "host_compiler"});
+  if (!table.text("python").empty() || !table.texts("pip").empty()) {
+    table.allow_only({"python", "pip"});
+    ToolchainSpec spec{.name = name,
+                       .python = compiler_path(table.text("python"), folder),
+                       .pip = table.texts("pip")};
+    for (std::string& package : spec.pip) {
+      if (package.ends_with(".whl")) package = folder / package;
+    }
+    return spec;
+  }
+  table.allow_only({"conda", "nvcc", "host_compiler", "python", "pip"});
   ToolchainSpec spec{name, table.text("conda"), compiler_path(table.text("nvcc"), folder),
                      compiler_path(table.text("host_compiler"), folder)};
   if (spec.conda.empty() == spec.nvcc.empty())
-    table.fail({}, "a toolchain has either conda or nvcc");
+    table.fail({}, "a toolchain has either conda or nvcc, or for a framework python or pip");
   if (!spec.conda.empty() && !is_version(spec.conda))
     table.fail("conda", "conda is a CUDA version, such as \"12.9\"");
   return spec;
@@ -135,6 +162,8 @@ Config Config::read(const fs::path& path) {
 }
 
 Project Config::project(const std::string& name) const {
+  if (const std::optional<FrameworkSpec> framework = FrameworkSpec::parse(name))
+    return {.name = name, .folder = fs::current_path(), .framework = framework};
   if (const std::optional<Sources> sources = parse_sources(name))
     return {name, fs::current_path(), "", "target.so", *sources};
   if (name != "builtin") return look_up(*this, projects, name, "target");
@@ -146,6 +175,8 @@ ToolchainSpec Config::toolchain(const std::string& name) const {
   if (name.empty()) return {};
   if (is_version(name) && std::ranges::count(toolchains, name, &ToolchainSpec::name) == 0)
     return {name, name};
+  if (name.ends_with(".whl")) return {.name = name, .pip = {fs::absolute(name)}};
+  if (name.find('/') != std::string::npos) return {.name = name, .python = name};
   return look_up(*this, toolchains, name, "toolchain");
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "checker/framework/spec.hpp"
+
 namespace lockstep::checker {
 
 // Files that Lockstep compiles itself. Objects and libraries among them are only linked.
@@ -16,13 +18,14 @@ struct Sources {
   [[nodiscard]] bool uses_cuda() const;
 };
 
-// A target that Lockstep can build, with a command or else from sources.
+// A target that Lockstep can build, with a command or from sources, or a framework.
 struct Project {
   std::string name;
   std::filesystem::path folder;   // where the command runs
   std::string command;            // for `sh -c`
   std::filesystem::path library;  // that it leaves in the build folder
   Sources sources;
+  std::optional<FrameworkSpec> framework;
 };
 
 // A conda-forge version, or installed compilers. With neither, the nvcc of the environment.
@@ -31,6 +34,10 @@ struct ToolchainSpec {
   std::string conda;
   std::string nvcc;
   std::string host_compiler;
+
+  // For a framework: an interpreter, and packages to install in a new environment made from it.
+  std::string python;
+  std::vector<std::string> pip;
 };
 
 struct FlagSet {

@@ -72,9 +72,8 @@ void print_result(const db::Run& run, const db::Entry& entry) {
   const Result& result = entry.result;
   print_field("case", entry.case_text);
   print_field("id", hash_text(result.case_id));
-  if (const auto steps = std::ranges::count(entry.case_text, ';') + 1; steps > 1) {
-    print_field("step", fmt::format("{} of {}: {}", result.step, steps, result.op));
-  }
+  if (entry.case_text.find(';') != std::string::npos)
+    print_field("step", fmt::format("{}: {}", result.step, result.op));
   for (const Finding& finding : result.findings) print_field(name(finding.kind), finding.message);
   print_field("repeat", repeat_command(run, entry.case_text));
 }

@@ -43,13 +43,16 @@ void move_all(auto& codec, auto&... fields) { (codec.move(fields), ...); }
 
 void transfer(auto& codec, Greeting& greeting) {
   auto& [build, toolchain, device] = greeting.provenance;
-  std::size_t declarations = greeting.declarations.size();
   move_all(codec, greeting.failure, greeting.lacks_gpu, build.binary_hash, build.commit,
            build.dirty, toolchain.cuda_compiler, toolchain.host_compiler, toolchain.flags,
            toolchain.architectures, device.name, device.model, device.architecture, device.driver,
-           greeting.uses_cuda, declarations);
-  greeting.declarations.resize(declarations);
-  for (std::string& text : greeting.declarations) codec.move(text);
+           greeting.uses_cuda);
+  for (std::vector<std::string>* list : {&greeting.declarations, &greeting.libraries}) {
+    std::size_t count = list->size();
+    codec.move(count);
+    list->resize(count);
+    for (std::string& text : *list) codec.move(text);
+  }
 }
 
 void transfer(auto& codec, Answer& answer) {

@@ -15,6 +15,7 @@ struct Greeting {
   Provenance provenance;
   std::vector<std::string> declarations;
   bool uses_cuda = false;
+  std::vector<std::string> libraries;  // a framework's native ones
 };
 
 // One for each case, in order.

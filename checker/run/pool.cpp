@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "checker/device/driver.hpp"
+#include "checker/system/files.hpp"
 #include "checker/system/installation.hpp"
 
 namespace lockstep::checker {
@@ -51,6 +52,8 @@ Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout)
     hear(first, {});
     watch(first, elapsed, {});
   }
+  provenance_ = greeting_.provenance;
+  if (!greeting_.libraries.empty()) provenance_.build.binary_hash = hash_files(greeting_.libraries);
   setup_.device = DeviceChoice::parse(provenance().device.name);
   // Processes take turns on a GPU, and each turn costs more than a small case.
   if (jobs_ == 0) jobs_ = setup_.device.kind == DeviceChoice::Kind::gpu ? 1 : usable_cores();

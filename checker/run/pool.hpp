@@ -25,7 +25,7 @@ class Pool {
   // LoadFailure.
   Pool(WorkerSetup setup, int jobs, Seconds timeout);
 
-  [[nodiscard]] const Provenance& provenance() const { return greeting_.provenance; }
+  [[nodiscard]] const Provenance& provenance() const { return provenance_; }
 
   // What the target declares, in use for the device.
   [[nodiscard]] corpus::Catalog catalog() const;
@@ -56,6 +56,7 @@ class Pool {
   int jobs_;
   Seconds timeout_;
   Greeting greeting_;
+  Provenance provenance_;
   std::vector<Worker> workers_;
   std::deque<const PlannedCase*> waiting_;
   std::size_t unanswered_ = 0;

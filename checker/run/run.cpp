@@ -102,14 +102,14 @@ std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target
               .cell = options.cell,
               .build_error = target.build_error,
               .lockstep_version = std::string(version())};
-  if (!target.file) {
+  if (!target.source) {
     db::Database database(options.database, db::Database::Access::create);
     db::Recorder recorder(database, run, 1, false);
     recorder.finish({});
     return recorder.run_id();
   }
 
-  Pool pool({*target.file, DeviceChoice::parse(options.device), options.chunk,
+  Pool pool({*target.source, DeviceChoice::parse(options.device), options.chunk,
              options.selection.repeat, options.selection.accuracies},
             static_cast<int>(options.jobs), Pool::Seconds(options.timeout_seconds));
   const corpus::Catalog catalog = pool.catalog();

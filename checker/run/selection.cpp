@@ -47,6 +47,7 @@ std::vector<std::string_view> ops_of(const corpus::Case& test_case) {
 
 std::vector<std::string_view> dtypes_of(const corpus::Case& test_case) {
   std::vector<std::string_view> names;
+  for (const corpus::Buffer& buffer : test_case.buffers) names.push_back(name(buffer.tensor.dtype));
   for (const corpus::Step& step : test_case.steps) {
     for (const Dtype dtype : step.stated_dtypes()) names.push_back(name(dtype));
   }

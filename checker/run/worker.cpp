@@ -56,19 +56,20 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
   std::optional<Target> target;
   witness.enters_target(0);
   try {
-    // A worker that replaces another must not load a library that was rebuilt in the meantime.
-    if (std::filesystem::last_write_time(setup.target.path) != setup.target.written) {
-      throw std::runtime_error("the target's library changed during the run");
-    }
-    target = Target::load(setup.target, setup.device);
+    target = std::visit([&](const auto& source) { return Target::load(source, setup.device); },
+                        setup.target);
   } catch (const std::exception& error) {
     return send(channel,
                 encode(Greeting{error.what(), dynamic_cast<const NoGpu*>(&error) != nullptr}));
   }
   witness.leaves_target();
-  send(channel,
-       encode(Greeting{
-           {}, false, target->provenance, declarations_of(target->ops), target->uses_cuda}));
+  send(channel, encode(Greeting{{},
+                                false,
+                                target->provenance,
+                                target->declarations,
+                                target->uses_cuda,
+                                target->framework ? target->framework->facts.libraries
+                                                  : std::vector<std::string>()}));
 
   // No case comes unless the coordinator could parse the accuracies too.
   if (!channel.fill()) return;

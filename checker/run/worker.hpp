@@ -1,14 +1,13 @@
 #pragma once
 
-#include "checker/device/device_choice.hpp"
-#include "checker/device/target_file.hpp"
+#include "checker/device/target.hpp"
 #include "checker/run/channel.hpp"
 #include "checker/run/messages.hpp"
 
 namespace lockstep::checker {
 
 struct WorkerSetup {
-  TargetFile target;
+  TargetSource target;
   DeviceChoice device;
   std::int64_t chunk = 1;
   std::int64_t repeat = 1;

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/hash.hpp"
+
 namespace lockstep::checker {
 namespace {
 
@@ -26,6 +28,18 @@ std::string read_file(const fs::path& path) {
   std::ostringstream text;
   text << file.rdbuf();
   return std::move(text).str();
+}
+
+std::string hash_files(const std::vector<std::string>& paths) {
+  Hasher hasher;
+  std::vector<char> piece(1 << 18);
+  for (const std::string& path : paths) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) fail("read", path);
+    while (file.read(piece.data(), std::ssize(piece)).gcount() > 0)
+      hasher.add(std::as_bytes(std::span(piece).first(file.gcount())));
+  }
+  return hash_text(hasher.value());
 }
 
 void write_file(const fs::path& path, std::string_view text) {

@@ -2,10 +2,14 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace lockstep::checker {
 
 std::string read_file(const std::filesystem::path& path);
+
+// Of their contents, which may be gigabytes.
+std::string hash_files(const std::vector<std::string>& paths);
 
 // A write that fails leaves what the file held before.
 void write_file(const std::filesystem::path& path, std::string_view text);

@@ -1,5 +1,6 @@
 #include "corpus/language/parser.hpp"
 
+#include <cctype>
 #include <unordered_set>
 #include <utility>
 
@@ -21,6 +22,9 @@ class Parser {
 
   Case parse() {
     Case result;
+    while (std::isalpha(static_cast<unsigned char>(scanner_.mark_after_word())) != 0 &&
+           scanner_.accept("buffer"))
+      result.buffers.push_back(parse_buffer());
     do {
       if (result.steps.size() == max_steps) {
         throw SyntaxError(scanner_.column(), fmt::format("a case has at most {} steps", max_steps));
@@ -32,6 +36,18 @@ class Parser {
   }
 
  private:
+  Buffer parse_buffer() {
+    const std::size_t column = scanner_.column();
+    std::string name = scanner_.word("a name");
+    if (!names_.insert(name).second) throw SyntaxError(column, name + " is named twice");
+    if (names_.size() > max_steps)
+      throw SyntaxError(column, fmt::format("a case has at most {} buffers", max_steps));
+    scanner_.expect('=');
+    Buffer buffer{std::move(name), parse_tensor(scanner_, next_seed_++)};
+    scanner_.expect(';');
+    return buffer;
+  }
+
   Step parse_step() {
     Step step;
     if (const char mark = scanner_.mark_after_word(); mark == '=' || mark == ',') {

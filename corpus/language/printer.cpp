@@ -63,6 +63,8 @@ std::string value_text(const reference::Value& value) { return std::visit(Spelli
 std::string Case::text() const {
   Parts texts;
   std::int64_t tensors = 0;
+  for (const auto& [name, tensor] : buffers)
+    texts.push_back(fmt::format("buffer {} = {}", name, tensor_text(tensor, tensors++)));
   for (const Step& step : steps) {
     Parts parts;
     for (const Argument& argument : step.arguments) {

@@ -37,6 +37,7 @@ std::string denoising_mask(const Shape& objects) {
 }  // namespace
 
 void generate_programs(const TextSink& sink) {
+  generate_chains(sink);
   for (const Shape& objects : {Shape{42}, Shape{33}, Shape{1}, Shape{7, 0, 19}, Shape{120, 3}}) {
     sink(denoising_mask(objects));
   }

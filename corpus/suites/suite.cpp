@@ -64,10 +64,14 @@ void coverage_cases(const reference::Op& op, const TextSink& sink) {
 }
 
 constexpr Suite all_suites[] = {
-    {"coverage", "two plain calls of every op in every dtype", coverage_cases, false},
-    {"smoke", "every form of every op on a few small shapes", smoke_cases},
-    {"default", "smoke, then shapes, layouts, dtypes, values, broadcasts and masks", default_cases},
-    {"full", "default, and all 65,536 inputs of each unary op in f16 and bf16", full_cases},
+    {"coverage", "two plain calls of every op in every dtype", coverage_cases, nullptr},
+    {"chains", "short chains of ops that optimisers rewrite, and unread buffers", nullptr,
+     generate_chains},
+    {"smoke", "every form of every op on a few small shapes", smoke_cases, generate_programs},
+    {"default", "smoke, then shapes, layouts, dtypes, values, broadcasts and masks", default_cases,
+     generate_programs},
+    {"full", "default, and all 65,536 inputs of each unary op in f16 and bf16", full_cases,
+     generate_programs},
 };
 
 void generate_within(const Suite& suite, const Declaration& declared, const TextSink& sink) {
@@ -104,6 +108,7 @@ void generate_suite(const Suite& suite, const Catalog& catalog, std::span<const 
   }
   for (const reference::Op* op : all) {
     const std::span<const std::size_t> positions = catalog.positions_of(*op);
+    if (suite.cases_of == nullptr) break;
     if (ops.empty() ? positions.empty() : std::ranges::count(ops, op->name) == 0) continue;
     if (!op->traits.is_composed) suite.cases_of(*op, sink);
     for (const std::size_t position : positions) {
@@ -111,8 +116,8 @@ void generate_suite(const Suite& suite, const Catalog& catalog, std::span<const 
       if (declared.is_narrow) generate_within(suite, declared, sink);
     }
   }
-  if (!suite.has_programs) return;
-  generate_programs([&](const std::string& text) {
+  if (suite.programs == nullptr) return;
+  suite.programs([&](const std::string& text) {
     if (std::ranges::none_of(parse_case(text).steps, [&](const Step& step) {
           return catalog.positions_of(*step.op).empty();
         }))

@@ -13,7 +13,7 @@ struct Suite {
   std::string_view name;
   std::string_view summary;
   void (*cases_of)(const reference::Op& op, const TextSink& sink);
-  bool has_programs = true;
+  void (*programs)(const TextSink& sink);
 };
 
 std::span<const Suite> suites();

@@ -30,6 +30,9 @@ void sweep_broadcasts(const reference::Op& op, const TextSink& sink);
 void sweep_long_sums(const reference::Op& op, const TextSink& sink);
 void sweep_masks(const reference::Op& op, const TextSink& sink);
 
+void generate_chains(const TextSink& sink);
+
+// The chains too.
 void generate_programs(const TextSink& sink);
 
 }  // namespace lockstep::corpus

@@ -66,7 +66,7 @@ TEST_CASE("The default suite has over 2,000 nonzero cases, of every rank, dtype 
   for (const checker::PlannedCase& planned :
        checker::make_plan({.ops = {"nonzero"}}, corpus::Catalog::everything(), "")) {
     const corpus::Case parsed = corpus::parse_case(planned.text);
-    if (parsed.steps.size() > 1) continue;
+    if (parsed.steps.size() + parsed.buffers.size() > 1) continue;
     const auto& x = std::get<corpus::TensorSpec>(parsed.steps[0].arguments[0]);
     ++cases;
     ranks.insert(x.shape.size());

@@ -9,7 +9,8 @@ namespace lockstep::test {
 namespace {
 
 bool is_blind(const std::string& text) {
-  return corpus::preview(corpus::parse_case(text).steps.front()) == corpus::Preview::blind;
+  const corpus::Case parsed = corpus::parse_case(text);
+  return parsed.buffers.empty() && corpus::preview(parsed.steps.front()) == corpus::Preview::blind;
 }
 
 }  // namespace

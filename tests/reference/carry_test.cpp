@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "core/hash.hpp"
 #include "corpus/inputs/fill.hpp"
 #include "corpus/language/parser.hpp"
+#include "corpus/program.hpp"
 #include "corpus/suites/suite.hpp"
 #include "support/cases.hpp"
 #include "support/catch.hpp"
@@ -17,21 +17,14 @@ namespace {
 
 using reference::Output;
 
-// The last result of a case whose steps are all fused.
+// The first result of a case whose steps are all fused.
 Output fused(const std::string& text) {
-  std::map<std::string, Output> named;
-  reference::Outputs outputs;
-  for (const corpus::Step& step : corpus::parse_case(text).steps) {
-    reference::Outputs inputs;
-    for (const corpus::Argument& argument : step.arguments) {
-      const auto* spec = std::get_if<corpus::TensorSpec>(&argument);
-      inputs.push_back(spec != nullptr ? reference::exactly(corpus::generate(*spec))
-                                       : named.at(std::get<std::string>(argument)));
-    }
-    outputs = reference::carry(*step.op, inputs, step.attributes);
-    if (!step.names.empty()) named.insert_or_assign(step.names[0], outputs[0]);
-  }
-  return outputs.at(0);
+  const corpus::Case parsed = corpus::parse_case(text);
+  const corpus::Program program{parsed.steps};
+  std::vector<reference::Tensor> inputs;
+  for (const corpus::Argument& argument : program.inputs())
+    inputs.push_back(corpus::generate(std::get<corpus::TensorSpec>(argument)));
+  return program.expect(inputs).at(0);
 }
 
 Reals rounded_to(Dtype dtype, Reals values) {
@@ -129,7 +122,7 @@ TEST_CASE("Every op's carried bound holds for inputs anywhere within theirs") {
   const auto check = [&](const std::string& text) {
     const corpus::Case parsed = corpus::parse_case(text);
     const corpus::Step& step = parsed.steps[0];
-    if (parsed.steps.size() > 1 || parsed.element_count() > 400) return;
+    if (parsed.steps.size() + parsed.buffers.size() > 1 || parsed.element_count() > 400) return;
     reference::Outputs vague;
     std::vector<reference::Tensor> moved;
     for (const corpus::Argument& argument : step.arguments) {

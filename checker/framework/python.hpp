@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <nlohmann/json_fwd.hpp>
+#include <stdexcept>
+
+#include "checker/framework/shared_memory.hpp"
+#include "checker/framework/spec.hpp"
+
+namespace lockstep::checker {
+
+// The interpreter does not have the framework at all.
+struct NotInstalled : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// An interpreter that runs frameworks/worker.py. It ends with this object or this process.
+class Python {
+ public:
+  // `rows` is a JSON object of ops and expressions.
+  Python(const FrameworkSpec& spec, const nlohmann::json& rows, const SharedMemory& inputs,
+         const SharedMemory& results);
+  ~Python();
+  Python(const Python&) = delete;
+  Python& operator=(const Python&) = delete;
+
+  // Calls a method of frameworks/server.py with arguments in JSON. The reply's element 1 says how
+  // it went, and is "ended" if the framework took its process down. Throws if the interpreter is
+  // gone.
+  nlohmann::json ask(std::string_view method, std::string_view arguments = "");
+
+ private:
+  std::string read_line();
+
+  FrameworkSpec spec_;
+  int socket_;
+  pid_t pid_;
+  std::int64_t requests_ = 0;
+  std::string incoming_;
+};
+
+}  // namespace lockstep::checker

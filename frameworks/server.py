@@ -1,0 +1,149 @@
+"""Turns Lockstep's requests into calls of a framework's table."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import json
+import mmap
+import platform
+import sys
+from typing import Any, Callable
+
+import numpy as np
+import standalone
+from common import DTYPE_NAMES, DTYPES, Call, Difference, Missing, Refusal, outputs
+
+
+def literal(value: Any) -> str:
+    return (
+        f"float('{value}')" if isinstance(value, float) and not np.isfinite(value) else repr(value)
+    )
+
+
+class Program:
+    """Steps as a Python function. An operand is a variable's name, a list of them, or None."""
+
+    def __init__(self, text: str, rows: dict[str, str], scope: dict[str, Any]) -> None:
+        self.inputs, self.buffers, self.steps, results = json.loads(text)
+        definitions, lines = [], []
+        for number, (op, operands, attributes, names) in enumerate(self.steps):
+            definitions.append(
+                f"def {op}_{number}({', '.join([*operands, *attributes])}):\n    return {rows[op]}\n\n\n"
+            )
+            arguments = [str(given).replace("'", "") for given in operands.values()]
+            arguments += [f"{name}={literal(value)}" for name, value in attributes.items()]
+            lines.append(
+                f"    {', '.join(names) + ',' if names else 'last'} = outputs({op}_{number}({', '.join(arguments)}))\n"
+            )
+        self.source = "".join(
+            [
+                *definitions,
+                f"def program({', '.join(self.inputs)}):\n",
+                *lines,
+                f"    return [{', '.join(results)}]\n",
+            ]
+        )
+        scope = {**scope, "outputs": outputs}
+        exec(self.source, scope)
+        self.function: Callable[..., list[Any]] = scope["program"]
+
+    def calls(self, arrays: list[Any], ops: Any) -> list[Call]:
+        """Those of the ops whose operands are all inputs."""
+        given = dict(zip(self.inputs, arrays))
+        calls = []
+        for op, operands, attributes, _ in self.steps:
+            names = (
+                [name for one in operands.values() if one for name in outputs(one)]
+                if op in ops
+                else [""]
+            )
+            if all(name in given for name in names):
+                calls.append(Call(op, [given[name] for name in names], attributes))
+        return calls
+
+
+class Server:
+    def __init__(self, settings: dict[str, Any], inputs: int, results: int) -> None:
+        self.name = settings["framework"]
+        self.table = importlib.import_module(f"{self.name}_table")
+        self.mode = settings["mode"] or self.table.MODES[0]
+        if self.mode not in self.table.MODES:
+            raise ValueError(
+                f"{self.name} has no mode {self.mode}: choose from {', '.join(self.table.MODES)}"
+            )
+        self.inputs = mmap.mmap(inputs, 0)
+        self.results = mmap.mmap(results, 0)
+
+        sys.path.append(settings["folder"])
+        self.imports = "".join(f"import {module}\n" for module in settings["imports"])
+        scope = dict(vars(self.table))
+        exec(self.imports, scope)
+        self.rows = {**self.table.ROWS, **settings["rows"]}
+        self.program = functools.lru_cache(4096)(lambda text: Program(text, self.rows, scope))
+        self.dialect: dict[str, list[Difference]] = {}
+        for difference in self.table.DIALECT:
+            for op in set(difference.ops.split()) - set(settings["rows"]):
+                self.dialect.setdefault(op, []).append(difference)
+
+    def describe(self) -> list[Any]:
+        with open("/proc/self/maps") as maps:
+            paths = {line.split(maxsplit=5)[-1].strip() for line in maps if ".so" in line}
+        root = sys.modules[self.name].__path__[0]
+        libraries = [path for path in paths if path.startswith(root) or f"/lib{self.name}" in path]
+        facts = {"python": platform.python_version(), "modes": self.table.MODES, "mode": self.mode}
+        facts.update(
+            self.table.describe()._asdict(), libraries=sorted(libraries), ops=list(self.table.ROWS)
+        )
+        return ["ok", facts]
+
+    def arrays(self, places: list[Any]) -> list[Any]:
+        return [
+            np.ndarray(shape, DTYPES[dtype], self.inputs, offset, strides)
+            for dtype, shape, strides, offset in places
+        ]
+
+    def script(self, text: str, places: list[Any], gpu: int | None) -> list[Any]:
+        program = self.program(text)
+        call = f"run(program, inputs, {program.buffers}, {self.mode!r}, {gpu})"
+        return [
+            "ok",
+            standalone.script(self.table, self.imports + program.source, self.arrays(places), call),
+        ]
+
+    def run(self, text: str, places: list[Any], gpu: int | None, output_bytes: int) -> list[Any]:
+        program = self.program(text)
+        arrays = self.arrays(places)
+        for call in program.calls(arrays, self.dialect):
+            for difference in self.dialect[call.op]:
+                if difference.applies(call):
+                    return ["differs", difference.reason, difference.source]
+        try:
+            self.table.dirty(output_bytes, gpu)
+            results = self.table.run(program.function, arrays, program.buffers, self.mode, gpu)
+        except Exception as error:
+            return self.failure(error, program, arrays, gpu)
+        places, offset = [], 0
+        for result in results:
+            if offset + result.nbytes > len(self.results):
+                return ["failed", f"the result has the absurd shape {result.shape}"]
+            np.ndarray(result.shape, result.dtype, self.results, offset)[...] = result
+            places.append([DTYPE_NAMES.get(result.dtype, ""), result.shape, offset])
+            offset += -(-result.nbytes // 64) * 64
+        return ["ok", places]
+
+    def failure(
+        self, error: Exception, program: Program, arrays: list[Any], gpu: int | None
+    ) -> list[Any]:
+        message = f"{type(error).__name__}: {' '.join(str(error).split())[:600]}"
+        refusal = error if isinstance(error, Refusal) else self.table.refusal(error)
+        plainest = self.table.MODES[0]
+        if self.mode != plainest and not isinstance(error, Refusal):
+            try:
+                self.table.run(program.function, arrays, program.buffers, plainest, gpu)
+                refusal = Missing(
+                    f"it works in the mode {plainest}, but not in {self.mode}: {message}"
+                )
+            except Exception as other:
+                refusal = other if isinstance(other, Refusal) else self.table.refusal(other)
+        return ["failed", message] if refusal is None else [refusal.verdict, str(refusal), message]

@@ -1,0 +1,320 @@
+"""PyTorch, from 1.11."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+import numpy as np
+import torch
+import torch.nn.functional as F  # noqa: F401, N812
+from common import Build, Call, DeviceFault, Difference, Missing, Refusal, Unsupported
+
+MODES = ("eager", "compile", "export")
+TYPES = {
+    "bool": torch.bool, "u8": torch.uint8, "i8": torch.int8, "i16": torch.int16,
+    "i32": torch.int32, "i64": torch.int64, "f16": torch.float16, "bf16": torch.bfloat16,
+    "f32": torch.float32, "f64": torch.float64,
+}  # fmt: skip
+
+# cuDNN would otherwise round the factors of f32 convolutions to TF32.
+torch.backends.cudnn.allow_tf32 = False
+
+
+def describe() -> Build:
+    cuda = torch.version.cuda or ""
+    flags = torch._C._cuda_getArchFlags() if cuda else ""
+    return Build(torch.__version__, torch.version.git_version, cuda, flags or "")
+
+
+def dirty(size: int, gpu: int | None) -> None:
+    torch.full((size,), 0x5A, dtype=torch.uint8, device=gpu)
+
+
+def tensor_of(array: Any, gpu: int | None) -> Any:
+    if array.ndim > 0 and min(array.strides) < 0:
+        raise Unsupported("negative strides")
+    is_bfloat = array.dtype == np.uint16
+    x = (
+        torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+        if is_bfloat
+        else torch.from_numpy(array)
+    )
+    if gpu is None or array.size == 0:
+        return x if gpu is None else x.to(gpu)
+    start = array.ctypes.data % 256 // array.itemsize
+    span = 1 + sum((size - 1) * stride for size, stride in zip(x.shape, x.stride()))
+    memory = torch.empty(start + span, dtype=x.dtype, device=gpu)
+    memory[start:] = x.as_strided((span,), (1,))
+    return memory.as_strided(x.shape, x.stride(), start)
+
+
+def array_of(x: Any, gpu: int | None) -> Any:
+    if x.is_cuda != (gpu is not None):
+        raise Missing(f"the result is on {x.device}")
+    x = x if gpu is None else x.cpu()
+    return x.view(torch.int16).numpy().view(np.uint16) if x.dtype == torch.bfloat16 else x.numpy()
+
+
+def optimised(
+    program: Callable[..., Any], tensors: list[Any], buffers: list[str], mode: str
+) -> list[Any]:
+    if not hasattr(torch, mode):
+        raise Unsupported(f"the mode {mode}")
+
+    class Model(torch.nn.Module):  # type: ignore[misc]
+        def forward(self, *inputs: Any) -> Any:
+            return program(*[getattr(self, name) for name in buffers], *inputs)
+
+    model = Model()
+    for name, tensor in zip(buffers, tensors):
+        model.register_buffer(name, tensor)
+    inputs = tuple(tensors[len(buffers) :])
+    if mode == "export":
+        model = torch.export.export(model, inputs).module()
+    else:
+        torch._dynamo.reset()
+        torch._dynamo.config.capture_dynamic_output_shape_ops = True
+        model = torch.compile(model)
+    results = model(*inputs)
+    for name in buffers:
+        if not hasattr(model, name):
+            raise Missing(f"the buffer {name} is gone")
+    return [*results, *(getattr(model, name) for name in buffers)]
+
+
+def run(
+    program: Callable[..., Any], arrays: list[Any], buffers: list[str], mode: str, gpu: int | None
+) -> list[Any]:
+    global DEVICE
+    DEVICE = gpu
+    tensors = [tensor_of(array, gpu) for array in arrays]
+    results = (
+        program(*tensors) + tensors[: len(buffers)]
+        if mode == "eager"
+        else optimised(program, tensors, buffers, mode)
+    )
+    if gpu is not None:
+        torch.cuda.synchronize(gpu)
+    return [array_of(result, gpu) for result in results]
+
+
+DEVICE: int | None = None
+
+
+def refusal(error: Exception) -> Refusal | None:
+    text = str(error)
+    if "CUDA error" in text and "no kernel image" in text:
+        return Missing("the build has no code for this GPU")
+    if (
+        "CUDA error" in text
+        and "invalid configuration" not in text
+        and "invalid argument" not in text
+    ):
+        return DeviceFault(text.splitlines()[0])
+    if "out of memory" in text:
+        return Unsupported("so much memory")
+    if isinstance(error, AttributeError) and "module 'torch" in text:
+        return Unsupported("this op")
+    if any(words in text.lower() for words in ("not implemented for", "bool")):
+        return Unsupported("this dtype")
+    return None
+
+
+def reduced(
+    function: Callable[..., Any], x: Any, axis: list[int] | None, keepdims: bool, **options: Any
+) -> Any:
+    """An empty list of axes means all of them here, so a new axis stands in for none."""
+    axis = list(range(x.ndim)) if axis is None else axis
+    if not axis:
+        return function(x[None], dim=[0], **options)
+    return function(x, dim=axis, keepdim=keepdims, **options)
+
+
+def reduced_as_one(
+    function: Callable[..., Any], x: Any, axis: list[int] | None, keepdims: bool
+) -> Any:
+    """For functions that take a single axis."""
+    axes = sorted(range(x.ndim) if axis is None else [one % x.ndim for one in axis])
+    if len(axes) == 1:
+        return function(x, dim=axes[0], keepdim=keepdims)
+    kept = [one for one in range(x.ndim) if one not in axes]
+    rows = x.permute(kept + axes).flatten(len(kept)) if axes else x[..., None]
+    result = function(rows, dim=-1, keepdim=False)
+    return (
+        result.reshape([1 if one in axes else size for one, size in enumerate(x.shape)])
+        if keepdims
+        else result
+    )
+
+
+def window(x: Any, starts: list[int], stops: list[int], axes: Any, steps: Any) -> tuple[slice, ...]:
+    index = [slice(None)] * x.ndim
+    for i, axis in enumerate(axes or range(len(starts))):
+        index[axis] = slice(starts[i], stops[i], steps[i] if steps else 1)
+    return tuple(index)
+
+
+def assigned(x: Any, index: Any, value: Any) -> Any:
+    result = x.clone(memory_format=torch.contiguous_format)
+    result[index] = value
+    return result
+
+
+def positions(index: Any, size: int) -> Any:
+    return torch.where(index < 0, index + size, index).long()
+
+
+def padded(x: Any, pad: list[int], mode: str, value: float) -> Any:
+    """Modes other than constant need exactly one or two axes before the padded ones."""
+    if mode == "constant":
+        return F.pad(x, pad, mode, value)
+    outer = x.shape[: x.ndim - len(pad) // 2]
+    result = F.pad(x.reshape(outer.numel(), 1, *x.shape[len(outer) :]), pad, mode)
+    return result.reshape(*outer, *result.shape[2:])
+
+
+def attention(query: Any, key: Any, value: Any, mask: Any, is_causal: bool, scale: Any) -> Any:
+    options = {} if scale is None else {"scale": scale}
+    if query.shape[:-2] != key.shape[:-2]:
+        options["enable_gqa"] = True
+    return F.scaled_dot_product_attention(query, key, value, mask, is_causal=is_causal, **options)
+
+
+def loss(function: Callable[..., Any], a: Any, b: Any, **options: Any) -> Any:
+    dtype = torch.promote_types(a.dtype, b.dtype)
+    return function(*torch.broadcast_tensors(a.to(dtype), b.to(dtype)), **options)
+
+
+UNARY = """abs neg sign square sqrt rsqrt reciprocal exp expm1 log log2 log10 log1p sin cos tan asin
+    acos atan sinh cosh tanh asinh acosh atanh erf erfinv lgamma floor ceil round trunc isnan isinf
+    isfinite logical_not bitwise_not sigmoid"""
+BINARY = """add subtract multiply divide remainder pow maximum minimum fmax fmin atan2 hypot copysign
+    logaddexp not_equal less less_equal greater greater_equal logical_and logical_or logical_xor
+    bitwise_and bitwise_or bitwise_xor matmul"""
+ROWS = {
+    **{op: f"torch.{op}(x)" for op in UNARY.split()},
+    **{op: f"torch.{op}(a, b)" for op in BINARY.split()},
+    **{
+        op: f"F.{op}(x)"
+        for op in ("relu", "relu6", "selu", "silu", "mish", "hardsigmoid", "hardswish")
+    },
+    **{op: f"reduced(torch.{op}, x, axis, keepdims)" for op in ("sum", "mean", "logsumexp")},
+    **{op: f"reduced(torch.a{op}, x, axis, keepdims)" for op in ("max", "min")},
+    **{
+        op: f"reduced(torch.{op}, x, axis, keepdims, correction=correction)"
+        for op in ("var", "std")
+    },
+    **{op: f"reduced_as_one(torch.{op}, x, axis, keepdims)" for op in ("prod", "argmax", "argmin")},
+    **{op: f"reduced_as_one(torch.{op}, x, axis, keepdims).bool()" for op in ("all", "any")},
+    **{
+        op: f"torch.{op}(x, axis)"
+        for op in ("cumsum", "cumprod", "cummax", "softmax", "log_softmax", "stack")
+    },
+    **{op: f"torch.{op}(x, k)" for op in ("tril", "triu")},
+    **{
+        op: f"F.{op}(x, weight, bias, stride, padding, dilation, groups)"
+        for op in ("conv1d", "conv2d")
+    },
+    **{
+        op: f"loss(F.{op}, input, target, reduction=reduction)"
+        for op in (
+            "l1_loss",
+            "mse_loss",
+            "binary_cross_entropy",
+            "binary_cross_entropy_with_logits",
+        )
+    },
+    "logit": "torch.logit(x, eps)",
+    "nan_to_num": "torch.nan_to_num(x, nan, posinf, neginf)",
+    "cast": "x.to(TYPES[dtype])",
+    "leaky_relu": "F.leaky_relu(x, negative_slope)",
+    "prelu": "F.prelu(x, weight)",
+    "rrelu": "F.rrelu(x, lower, upper, training)",
+    "elu": "F.elu(x, alpha)",
+    "gelu": "F.gelu(x) if approximate == 'none' else F.gelu(x, approximate=approximate)",
+    "softplus": "F.softplus(x, beta, threshold)",
+    "log_sigmoid": "F.logsigmoid(x)",
+    "hardtanh": "F.hardtanh(x, min, max)",
+    "floor_divide": "torch.div(a, b, rounding_mode='floor')",
+    "equal": "torch.eq(a, b)",
+    "isclose": "loss(torch.isclose, a, b, rtol=rtol, atol=atol, equal_nan=equal_nan)",
+    "shift_left": "torch.bitwise_left_shift(a, b)",
+    "shift_right": "torch.bitwise_right_shift(a, b)",
+    "clamp": "torch.clamp(x, min, max)",
+    "lerp": "torch.lerp(a, b, weight)",
+    "nonzero": "torch.nonzero(x, as_tuple=as_tuple)",
+    "where": "torch.where(condition, a, b)",
+    "masked_select": "torch.masked_select(x, mask)",
+    "masked_fill": "x.masked_fill(mask, value)",
+    "masked_scatter": "x.masked_scatter(mask, source)",
+    "count_nonzero": "reduced_as_one(lambda x, dim, keepdim: x.count_nonzero(dim).unsqueeze(dim) if keepdim else x.count_nonzero(dim), x, axis, keepdims)",
+    "unique": "torch.unique(x, True, return_inverse, return_counts)",
+    "bincount": "torch.bincount(x, minlength=minlength)",
+    "searchsorted": "torch.searchsorted(sequence, values, right=right)",
+    "vector_norm": "reduced(torch.linalg.vector_norm, x, axis, keepdims, ord=ord)",
+    "median": "reduced_as_one(lambda x, **along: torch.median(x, **along)[0], x, axis, keepdims)",
+    "sort": "torch.sort(x, axis, descending)[0]",
+    "argsort": "torch.sort(x, stable=stable, dim=axis, descending=descending)[1]",
+    "topk": "torch.topk(x, k, axis, largest)",
+    "full": "torch.full(shape, value, dtype=TYPES[dtype], device=DEVICE)",
+    "arange": "torch.arange(start, stop, step, dtype=TYPES[dtype], device=DEVICE)",
+    "linspace": "torch.linspace(start, stop, count, dtype=TYPES[dtype], device=DEVICE)",
+    "eye": "torch.eye(rows, rows if columns is None else columns, dtype=TYPES[dtype], device=DEVICE)",
+    "reshape": "x.reshape(shape)",
+    "transpose": "x.permute(list(range(x.ndim))[::-1] if axes is None else axes)",
+    "broadcast_to": "torch.broadcast_to(x, shape)",
+    "slice": "x[window(x, starts, stops, axes, steps)]",
+    "slice_assign": "assigned(x, window(x, starts, stops, axes, steps), value)",
+    "concat": "torch.cat(x, axis)",
+    "split": "torch.tensor_split(x, count, axis) if sections is None else torch.split(x, [x.shape[axis] - sum(sections) - 1 if n < 0 else n for n in sections], axis)",
+    "tile": "torch.tile(x, reps)",
+    "repeat_interleave": "torch.repeat_interleave(x, repeats, axis)",
+    "flip": "torch.flip(x, list(range(x.ndim)) if axis is None else axis)",
+    "roll": "torch.roll(x, shift) if axis is None else torch.roll(x, shift, axis)",
+    "pad": "padded(x, pad, mode, value)",
+    "diagonal": "torch.diagonal(x, offset, axis1, axis2)",
+    "index_select": "torch.index_select(x, axis, positions(index, x.shape[axis]))",
+    "gather_nd": "x[index.long().unbind(-1)]",
+    "take_along_axis": "torch.gather(x, axis, positions(index, x.shape[axis]))",
+    "put_along_axis": "torch.scatter(x, axis, positions(index, x.shape[axis]), updates)",
+    "index_add": "torch.index_add(x, axis, positions(index, x.shape[axis]), updates)",
+    "scatter_nd_add": "x.contiguous().index_put(index.long().unbind(-1), updates, accumulate=True)",
+    "one_hot": "F.one_hot(index.long(), classes)",
+    "embedding": "F.embedding(index, table)",
+    "linear": "F.linear(x, weight, bias)",
+    "conv2d_transpose": "F.conv_transpose2d(x, weight, bias, stride, padding, output_padding, groups, dilation)",
+    "max_pool2d": "F.max_pool2d(x, kernel_size, stride, padding, dilation, ceil_mode)",
+    "avg_pool2d": "F.avg_pool2d(x, kernel_size, stride or kernel_size, padding, ceil_mode, count_include_pad, divisor_override)",
+    "adaptive_avg_pool2d": "F.adaptive_avg_pool2d(x, (output_size * 2)[:2])",
+    "interpolate": "F.interpolate(x, (size * 2)[:2], mode=mode, align_corners=None if mode == 'nearest' else align_corners)",
+    "layer_norm": "F.layer_norm(x, x.shape[axis:], weight, bias, eps)",
+    "rms_norm": "F.rms_norm(x, x.shape[axis:], weight, eps)",
+    "group_norm": "F.group_norm(x, groups, weight, bias, eps)",
+    "batch_norm": "F.batch_norm(x, *((None, None) if training else (mean, variance)), weight, bias, training, eps=eps)",
+    "attention": "attention(query, key, value, mask, is_causal, scale)",
+    "smooth_l1_loss": "loss(F.smooth_l1_loss, input, target, reduction=reduction, beta=beta)",
+    "cross_entropy": "F.cross_entropy(input, target.long(), weight, ignore_index=ignore_index, reduction=reduction, label_smoothing=label_smoothing)",
+}
+
+DOCS = "https://pytorch.org/docs/stable/"
+
+
+def mixes_with_scalar(call: Call) -> bool:
+    data = call.operands[1:] if call.op == "where" else call.operands
+    return len({x.dtype for x in data}) > 1 and len({x.shape == () for x in data}) > 1
+
+
+DIALECT = [
+    Difference(
+        BINARY + " floor_divide equal shift_left shift_right where",
+        mixes_with_scalar,
+        "a tensor without axes ranks lower in promotion",
+        DOCS + "tensor_attributes.html#type-promotion-doc",
+    ),
+    Difference(
+        "eye",
+        lambda call: call["k"] != 0,
+        "eye has no other diagonals",
+        DOCS + "generated/torch.eye.html",
+    ),
+]
