@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Callable
 
 import numpy as np
 import torch
-import torch.nn.functional as F  # noqa: F401, N812
+import torch.nn.functional as F
 from common import Build, Call, DeviceFault, Difference, Missing, Refusal, Unsupported
 
 MODES = ("eager", "compile", "export")
@@ -15,6 +16,7 @@ TYPES = {
     "i32": torch.int32, "i64": torch.int64, "f16": torch.float16, "bf16": torch.bfloat16,
     "f32": torch.float32, "f64": torch.float64,
 }  # fmt: skip
+DEVICE: int | None = None  # for the rows that have no operand
 
 # cuDNN would otherwise round the factors of f32 convolutions to TF32.
 torch.backends.cudnn.allow_tf32 = False
@@ -72,6 +74,9 @@ def optimised(
     if mode == "export":
         model = torch.export.export(model, inputs).module()
     else:
+        if program.__globals__ is not globals():
+            # Dynamo would look for the program's steps in the module of that name.
+            program.__globals__.pop("__name__", None)
         torch._dynamo.reset()
         torch._dynamo.config.capture_dynamic_output_shape_ops = True
         model = torch.compile(model)
@@ -98,25 +103,31 @@ def run(
     return [array_of(result, gpu) for result in results]
 
 
-DEVICE: int | None = None
+# Each pattern is a message with which PyTorch declines a call on purpose.
+UNCLAIMED = {
+    "this dtype": r"not implemented for '\w+'|does not support bool (input|dtypes)",
+    "mixed dtypes": r"^expected dtype \S+ for `|^\w+ did not match \w+$|^Found dtype \w+ but",
+    "this op": r"^module 'torch[\w.]*' has no attribute",
+    "this attribute": r"^(gelu|scaled_dot_product_attention)\(\) got an unexpected keyword",
+    "negative steps": r"^step must be greater than zero",
+    "probabilities outside [0, 1]": r"^all elements of (input|target) should be between 0 and 1",
+}
 
 
 def refusal(error: Exception) -> Refusal | None:
     text = str(error)
-    if "CUDA error" in text and "no kernel image" in text:
-        return Missing("the build has no code for this GPU")
-    if (
-        "CUDA error" in text
-        and "invalid configuration" not in text
-        and "invalid argument" not in text
-    ):
-        return DeviceFault(text.splitlines()[0])
     if "out of memory" in text:
-        return Unsupported("so much memory")
-    if isinstance(error, AttributeError) and "module 'torch" in text:
-        return Unsupported("this op")
-    if any(words in text.lower() for words in ("not implemented for", "bool")):
-        return Unsupported("this dtype")
+        # A request for terabytes comes from a size that wrapped.
+        is_absurd = re.search(r"allocate (more than 1EB|\d{4,}\.\d+ GiB)", text)
+        return None if is_absurd else Unsupported("so much memory")
+    if "CUDA error" in text:
+        if "no kernel image" in text:
+            return Missing("the build has no code for this GPU")
+        is_passing = "invalid configuration" in text or "invalid argument" in text
+        return None if is_passing else DeviceFault(text.splitlines()[0])
+    for what, pattern in UNCLAIMED.items():
+        if re.search(pattern, text):
+            return Unsupported(what)
     return None
 
 
@@ -145,6 +156,18 @@ def reduced_as_one(
         if keepdims
         else result
     )
+
+
+def count_nonzero(x: Any, dim: int, keepdim: bool) -> Any:
+    counts = torch.count_nonzero(x, dim)
+    return counts.unsqueeze(dim) if keepdim else counts
+
+
+def split(x: Any, count: int | None, sections: list[int] | None, axis: int) -> Any:
+    if sections is None:
+        return torch.tensor_split(x, count, axis)
+    rest = x.shape[axis] - sum(sections) - 1
+    return torch.split(x, [rest if size < 0 else size for size in sections], axis)
 
 
 def window(x: Any, starts: list[int], stops: list[int], axes: Any, steps: Any) -> tuple[slice, ...]:
@@ -180,15 +203,21 @@ def attention(query: Any, key: Any, value: Any, mask: Any, is_causal: bool, scal
     return F.scaled_dot_product_attention(query, key, value, mask, is_causal=is_causal, **options)
 
 
-def loss(function: Callable[..., Any], a: Any, b: Any, **options: Any) -> Any:
-    dtype = torch.promote_types(a.dtype, b.dtype)
-    return function(*torch.broadcast_tensors(a.to(dtype), b.to(dtype)), **options)
+def divisor(a: Any, b: Any) -> Any:
+    """Integer division by zero is undefined, and on the CPU it raises."""
+    return b if a.is_floating_point() or b.is_floating_point() else b.masked_fill(b == 0, 1)
+
+
+def rrelu(x: Any, lower: float, upper: float, training: bool, seed: int) -> Any:
+    if training:
+        torch.manual_seed(seed)
+    return F.rrelu(x, lower, upper, training)
 
 
 UNARY = """abs neg sign square sqrt rsqrt reciprocal exp expm1 log log2 log10 log1p sin cos tan asin
     acos atan sinh cosh tanh asinh acosh atanh erf erfinv lgamma floor ceil round trunc isnan isinf
     isfinite logical_not bitwise_not sigmoid"""
-BINARY = """add subtract multiply divide remainder pow maximum minimum fmax fmin atan2 hypot copysign
+BINARY = """add subtract multiply divide pow maximum minimum fmax fmin atan2 hypot copysign
     logaddexp not_equal less less_equal greater greater_equal logical_and logical_or logical_xor
     bitwise_and bitwise_or bitwise_xor matmul"""
 ROWS = {
@@ -216,7 +245,7 @@ ROWS = {
         for op in ("conv1d", "conv2d")
     },
     **{
-        op: f"loss(F.{op}, input, target, reduction=reduction)"
+        op: f"F.{op}(*torch.broadcast_tensors(input, target), reduction=reduction)"
         for op in (
             "l1_loss",
             "mse_loss",
@@ -229,15 +258,16 @@ ROWS = {
     "cast": "x.to(TYPES[dtype])",
     "leaky_relu": "F.leaky_relu(x, negative_slope)",
     "prelu": "F.prelu(x, weight)",
-    "rrelu": "F.rrelu(x, lower, upper, training)",
+    "rrelu": "rrelu(x, lower, upper, training, seed)",
     "elu": "F.elu(x, alpha)",
     "gelu": "F.gelu(x) if approximate == 'none' else F.gelu(x, approximate=approximate)",
     "softplus": "F.softplus(x, beta, threshold)",
     "log_sigmoid": "F.logsigmoid(x)",
     "hardtanh": "F.hardtanh(x, min, max)",
-    "floor_divide": "torch.div(a, b, rounding_mode='floor')",
+    "floor_divide": "torch.div(a, divisor(a, b), rounding_mode='floor')",
+    "remainder": "torch.remainder(a, divisor(a, b))",
     "equal": "torch.eq(a, b)",
-    "isclose": "loss(torch.isclose, a, b, rtol=rtol, atol=atol, equal_nan=equal_nan)",
+    "isclose": "torch.isclose(a, b, rtol=rtol, atol=atol, equal_nan=equal_nan)",
     "shift_left": "torch.bitwise_left_shift(a, b)",
     "shift_right": "torch.bitwise_right_shift(a, b)",
     "clamp": "torch.clamp(x, min, max)",
@@ -247,7 +277,7 @@ ROWS = {
     "masked_select": "torch.masked_select(x, mask)",
     "masked_fill": "x.masked_fill(mask, value)",
     "masked_scatter": "x.masked_scatter(mask, source)",
-    "count_nonzero": "reduced_as_one(lambda x, dim, keepdim: x.count_nonzero(dim).unsqueeze(dim) if keepdim else x.count_nonzero(dim), x, axis, keepdims)",
+    "count_nonzero": "reduced_as_one(count_nonzero, x, axis, keepdims)",
     "unique": "torch.unique(x, True, return_inverse, return_counts)",
     "bincount": "torch.bincount(x, minlength=minlength)",
     "searchsorted": "torch.searchsorted(sequence, values, right=right)",
@@ -259,14 +289,16 @@ ROWS = {
     "full": "torch.full(shape, value, dtype=TYPES[dtype], device=DEVICE)",
     "arange": "torch.arange(start, stop, step, dtype=TYPES[dtype], device=DEVICE)",
     "linspace": "torch.linspace(start, stop, count, dtype=TYPES[dtype], device=DEVICE)",
-    "eye": "torch.eye(rows, rows if columns is None else columns, dtype=TYPES[dtype], device=DEVICE)",
+    "eye": (
+        "torch.eye(rows, rows if columns is None else columns, dtype=TYPES[dtype], device=DEVICE)"
+    ),
     "reshape": "x.reshape(shape)",
     "transpose": "x.permute(list(range(x.ndim))[::-1] if axes is None else axes)",
     "broadcast_to": "torch.broadcast_to(x, shape)",
     "slice": "x[window(x, starts, stops, axes, steps)]",
     "slice_assign": "assigned(x, window(x, starts, stops, axes, steps), value)",
     "concat": "torch.cat(x, axis)",
-    "split": "torch.tensor_split(x, count, axis) if sections is None else torch.split(x, [x.shape[axis] - sum(sections) - 1 if n < 0 else n for n in sections], axis)",
+    "split": "split(x, count, sections, axis)",
     "tile": "torch.tile(x, reps)",
     "repeat_interleave": "torch.repeat_interleave(x, repeats, axis)",
     "flip": "torch.flip(x, list(range(x.ndim)) if axis is None else axis)",
@@ -282,34 +314,79 @@ ROWS = {
     "one_hot": "F.one_hot(index.long(), classes)",
     "embedding": "F.embedding(index, table)",
     "linear": "F.linear(x, weight, bias)",
-    "conv2d_transpose": "F.conv_transpose2d(x, weight, bias, stride, padding, output_padding, groups, dilation)",
+    "conv2d_transpose": (
+        "F.conv_transpose2d(x, weight, bias, stride, padding, output_padding, groups, dilation)"
+    ),
     "max_pool2d": "F.max_pool2d(x, kernel_size, stride, padding, dilation, ceil_mode)",
-    "avg_pool2d": "F.avg_pool2d(x, kernel_size, stride or kernel_size, padding, ceil_mode, count_include_pad, divisor_override)",
+    "avg_pool2d": (
+        "F.avg_pool2d(x, kernel_size, stride or kernel_size, padding, ceil_mode, "
+        "count_include_pad, divisor_override)"
+    ),
     "adaptive_avg_pool2d": "F.adaptive_avg_pool2d(x, (output_size * 2)[:2])",
-    "interpolate": "F.interpolate(x, (size * 2)[:2], mode=mode, align_corners=None if mode == 'nearest' else align_corners)",
+    "interpolate": (
+        "F.interpolate(x, (size * 2)[:2], mode=mode, "
+        "align_corners=None if mode == 'nearest' else align_corners)"
+    ),
     "layer_norm": "F.layer_norm(x, x.shape[axis:], weight, bias, eps)",
     "rms_norm": "F.rms_norm(x, x.shape[axis:], weight, eps)",
     "group_norm": "F.group_norm(x, groups, weight, bias, eps)",
-    "batch_norm": "F.batch_norm(x, *((None, None) if training else (mean, variance)), weight, bias, training, eps=eps)",
+    "batch_norm": (
+        "F.batch_norm(x, *((None, None) if training else (mean, variance)), weight, bias, "
+        "training, eps=eps)"
+    ),
     "attention": "attention(query, key, value, mask, is_causal, scale)",
-    "smooth_l1_loss": "loss(F.smooth_l1_loss, input, target, reduction=reduction, beta=beta)",
-    "cross_entropy": "F.cross_entropy(input, target.long(), weight, ignore_index=ignore_index, reduction=reduction, label_smoothing=label_smoothing)",
+    "smooth_l1_loss": (
+        "F.smooth_l1_loss(*torch.broadcast_tensors(input, target), reduction=reduction, beta=beta)"
+    ),
+    "cross_entropy": (
+        "F.cross_entropy(input, target.long(), weight, ignore_index=ignore_index, "
+        "reduction=reduction, label_smoothing=label_smoothing)"
+    ),
 }
 
 DOCS = "https://pytorch.org/docs/stable/"
 
 
-def mixes_with_scalar(call: Call) -> bool:
-    data = call.operands[1:] if call.op == "where" else call.operands
-    return len({x.dtype for x in data}) > 1 and len({x.shape == () for x in data}) > 1
+def ignores_scalar(call: Call) -> bool:
+    """Whether a tensor without axes would widen one of its own kind that has some."""
+    scalar, other = sorted(call.operands[-2:], key=lambda x: len(x.shape))
+    if scalar.shape or not other.shape or other.dtype == "bool":
+        return False
+    wider = torch.promote_types(TYPES[scalar.dtype], TYPES[other.dtype])
+    return scalar.is_float == other.is_float and wider != TYPES[other.dtype]
+
+
+def nearly_overflows(call: Call) -> bool:
+    """Whether exp(x) is at its limit, while half of it still fits."""
+    low, high = (709, 710.5) if call.x.dtype == "f64" else (88.5, 89.5)
+    size = np.abs(call.x.values.astype(np.float64))
+    return call.x.dtype != "f16" and bool(np.any((low < size) & (size < high)))
+
+
+def rounds_steps(call: Call) -> bool:
+    exact = {"f16": 2048, "bf16": 256}.get(call["dtype"])
+    numbers = [call["start"], call["stop"], call["step"]]
+    return exact is not None and any(number % 1 or abs(number) > exact for number in numbers)
 
 
 DIALECT = [
     Difference(
-        BINARY + " floor_divide equal shift_left shift_right where",
-        mixes_with_scalar,
+        BINARY + " floor_divide remainder equal shift_left shift_right where",
+        ignores_scalar,
         "a tensor without axes ranks lower in promotion",
         DOCS + "tensor_attributes.html#type-promotion-doc",
+    ),
+    Difference(
+        "sinh cosh",
+        nearly_overflows,
+        "very large results may round to infinity",
+        DOCS + "generated/torch.sinh.html",
+    ),
+    Difference(
+        "arange",
+        rounds_steps,
+        "a sequence that 16 bits cannot hold may round unexpectedly",
+        DOCS + "generated/torch.arange.html",
     ),
     Difference(
         "eye",
