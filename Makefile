@@ -1,12 +1,11 @@
 TOOLCHAIN := $(CURDIR)/.conda/build
-BENCH_ENV := $(CURDIR)/.conda/bench
 export PATH := $(TOOLCHAIN)/bin:$(PATH)
 export CCACHE_DIR ?= $(CURDIR)/.conda/ccache
 
 # Ninja's default of cores + 2 only makes large compilations compete.
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: run build test test-long test-onnx lint format package bench bench-database bench-detection clean
+.PHONY: run build test test-frameworks test-long test-onnx lint format package bench bench-database bench-detection clean
 
 run: build
 	build/bin/lockstep run $(ARGS)
@@ -17,6 +16,10 @@ build: build/build.ninja
 test: build/build.ninja
 	cmake --build --preset default --target tests
 	ctest --test-dir build --parallel $(CMAKE_BUILD_PARALLEL_LEVEL) --output-on-failure --no-tests=error
+
+test-frameworks: build/build.ninja .conda/frameworks/.ready
+	cmake --build --preset default --target tests
+	build/bin/lockstep_tests '[frameworks]'
 
 test-long: build/build.ninja
 	cmake --build --preset default --target tests
@@ -40,8 +43,8 @@ package: .conda/build/.ready
 	rm -rf build/package/trial && mkdir build/package/trial
 	cd build/package/trial && tar -xzf ../lockstep-*.tar.gz && */bin/lockstep run --device sim --suite smoke
 
-bench: build .conda/bench/.ready
-	.conda/bench/bin/python bench/throughput.py $(ARGS)
+bench: build .conda/frameworks/.ready
+	.conda/frameworks/bin/python bench/throughput.py $(ARGS)
 
 bench-database: build
 	python3 bench/database.py
@@ -61,8 +64,8 @@ build/build.ninja: .conda/build/.ready CMakePresets.json
 	@scripts/create-environment $< "$(TOOLCHAIN)"
 	@touch $@
 
-.conda/bench/.ready: bench/environment.yml
-	@scripts/create-environment $< "$(BENCH_ENV)"
+.conda/frameworks/.ready: tests/frameworks/environment.yml
+	@scripts/create-environment $< "$(CURDIR)/.conda/frameworks"
 	@touch $@
 
 .conda/onnx/.ready: tests/onnx/environment.yml

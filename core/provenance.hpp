@@ -20,6 +20,9 @@ struct Toolchain {
   std::string flags;
   std::string architectures;
 
+  // Its flags are then its name, version and mode.
+  [[nodiscard]] bool is_framework() const { return host_compiler.starts_with("Python "); }
+
   // As the database's column `toolchain` has it.
   [[nodiscard]] std::string text() const {
     const std::string& compiler = cuda_compiler.empty() ? name : cuda_compiler;
@@ -39,10 +42,11 @@ struct Provenance {
   Toolchain toolchain;
   DeviceInfo device;
 
-  // Equal for the builds of one target with one toolchain on one kind of device.
+  // Equal for the builds of one target with one toolchain on one kind of device. A framework's
+  // versions are its builds.
   [[nodiscard]] std::string series() const {
-    return build.target + '\n' + toolchain.text() + '\n' + device.model + '\n' +
-           device.architecture;
+    return build.target + '\n' + (toolchain.is_framework() ? "" : toolchain.text()) + '\n' +
+           device.model + '\n' + device.architecture;
   }
 };
 

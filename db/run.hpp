@@ -11,8 +11,10 @@ struct MatrixCell {
   std::vector<std::string> all;
   std::string matrix_key;
 
-  // As opposed to TOOLCHAIN/FLAGS/DEVICE.
-  [[nodiscard]] bool is_device() const { return name == "cuda" || name == "cpu"; }
+  // Such a cell is a device or a mode, as opposed to TOOLCHAIN/FLAGS/DEVICE.
+  [[nodiscard]] bool is_of_coverage() const {
+    return !name.empty() && name.find('/') == std::string::npos;
+  }
 };
 
 struct Run {

@@ -74,8 +74,11 @@ class Operand:
 class Call:
     """One step, for a dialect to look at. `call["axis"]` is an attribute."""
 
-    def __init__(self, op: str, arrays: list[Any], attributes: dict[str, Any]) -> None:
+    def __init__(
+        self, op: str, arrays: list[Any], attributes: dict[str, Any], gpu: int | None
+    ) -> None:
         self.op = op
+        self.is_on_gpu = gpu is not None
         self.operands = [Operand(array) for array in arrays]
         self.attributes = attributes
 

@@ -8,7 +8,7 @@ import json
 import mmap
 import platform
 import sys
-from typing import Any, Callable
+from typing import Any, Callable, Container
 
 import numpy as np
 import standalone
@@ -24,10 +24,12 @@ def literal(value: Any) -> str:
 class Program:
     """Steps as a Python function. An operand is a variable's name, a list of them, or None."""
 
-    def __init__(self, text: str, rows: dict[str, str], scope: dict[str, Any]) -> None:
-        self.inputs, self.buffers, self.steps, results = json.loads(text)
+    def __init__(
+        self, text: str, rows: dict[str, str], scope: dict[str, Any], dialect: Container[str]
+    ) -> None:
+        self.inputs, self.buffers, steps, results = json.loads(text)
         definitions, lines = [], []
-        for number, (op, operands, attributes, names) in enumerate(self.steps):
+        for number, (op, operands, attributes, names) in enumerate(steps):
             definitions.append(
                 f"def {op}_{number}({', '.join([*operands, *attributes])}):\n    return {rows[op]}\n\n\n"
             )
@@ -48,19 +50,12 @@ class Program:
         exec(self.source, scope)
         self.function: Callable[..., list[Any]] = scope["program"]
 
-    def calls(self, arrays: list[Any], ops: Any) -> list[Call]:
-        """Those of the ops whose operands are all inputs."""
-        given = dict(zip(self.inputs, arrays))
-        calls = []
-        for op, operands, attributes, _ in self.steps:
-            names = (
-                [name for one in operands.values() if one for name in outputs(one)]
-                if op in ops
-                else [""]
-            )
-            if all(name in given for name in names):
-                calls.append(Call(op, [given[name] for name in names], attributes))
-        return calls
+        # The steps that a dialect can look at, with their operands' positions among the inputs.
+        self.visible = []
+        for op, operands, attributes, _ in steps:
+            names = [name for one in operands.values() if one for name in outputs(one)]
+            if op in dialect and all(name in self.inputs for name in names):
+                self.visible.append((op, [*map(self.inputs.index, names)], attributes))
 
 
 class Server:
@@ -76,11 +71,17 @@ class Server:
         self.results = mmap.mmap(results, 0)
 
         sys.path.append(settings["folder"])
-        self.imports = "".join(f"import {module}\n" for module in settings["imports"])
-        scope = dict(vars(self.table))
+        self.modules = settings["imports"]
+        self.imports = "".join(f"import {module}\n" for module in self.modules)
+        # With a module's name, PyTorch's compiler would look for a program's steps in that module.
+        scope = {name: value for name, value in vars(self.table).items() if name != "__name__"}
         exec(self.imports, scope)
         self.rows = {**self.table.ROWS, **settings["rows"]}
-        self.program = functools.lru_cache(4096)(lambda text: Program(text, self.rows, scope))
+        for op, row in settings["rows"].items():
+            compile(row, f"the call of {op}", "eval")
+        self.program = functools.lru_cache(4096)(
+            lambda text: Program(text, self.rows, scope, self.dialect)
+        )
         self.dialect: dict[str, list[Difference]] = {}
         for difference in self.table.DIALECT:
             for op in set(difference.ops.split()) - set(settings["rows"]):
@@ -91,6 +92,9 @@ class Server:
             paths = {line.split(maxsplit=5)[-1].strip() for line in maps if ".so" in line}
         root = sys.modules[self.name].__path__[0]
         libraries = [path for path in paths if path.startswith(root) or f"/lib{self.name}" in path]
+        libraries += filter(
+            None, (getattr(sys.modules[name], "__file__", "") for name in self.modules)
+        )
         facts = {"python": platform.python_version(), "modes": self.table.MODES, "mode": self.mode}
         facts.update(
             self.table.describe()._asdict(), libraries=sorted(libraries), ops=list(self.table.ROWS)
@@ -114,8 +118,9 @@ class Server:
     def run(self, text: str, places: list[Any], gpu: int | None, output_bytes: int) -> list[Any]:
         program = self.program(text)
         arrays = self.arrays(places)
-        for call in program.calls(arrays, self.dialect):
-            for difference in self.dialect[call.op]:
+        for op, positions, attributes in program.visible:
+            call = Call(op, [arrays[i] for i in positions], attributes, gpu)
+            for difference in self.dialect[op]:
                 if difference.applies(call):
                     return ["differs", difference.reason, difference.source]
         try:

@@ -29,12 +29,13 @@ def describe() -> Build:
 
 
 def dirty(size: int, gpu: int | None) -> None:
-    torch.full((size,), 0x5A, dtype=torch.uint8, device=gpu)
+    if gpu is not None:  # the CPU has only malloc, which the worker has set to do this
+        torch.full((size,), 0x5A, dtype=torch.uint8, device=gpu)
 
 
 def tensor_of(array: Any, gpu: int | None) -> Any:
     if array.ndim > 0 and min(array.strides) < 0:
-        raise Unsupported("negative strides")
+        array = array.copy()  # PyTorch has no such views, but the values are still worth checking
     is_bfloat = array.dtype == np.uint16
     x = (
         torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
@@ -74,9 +75,6 @@ def optimised(
     if mode == "export":
         model = torch.export.export(model, inputs).module()
     else:
-        if program.__globals__ is not globals():
-            # Dynamo would look for the program's steps in the module of that name.
-            program.__globals__.pop("__name__", None)
         torch._dynamo.reset()
         torch._dynamo.config.capture_dynamic_output_shape_ops = True
         model = torch.compile(model)
@@ -378,7 +376,7 @@ DIALECT = [
     ),
     Difference(
         "sinh cosh",
-        nearly_overflows,
+        lambda call: not call.is_on_gpu and nearly_overflows(call),
         "very large results may round to infinity",
         DOCS + "generated/torch.sinh.html",
     ),

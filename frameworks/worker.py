@@ -5,6 +5,7 @@ Each request and each reply is a line of JSON.
 """
 
 import ctypes
+import importlib.util
 import json
 import os
 import signal
@@ -12,6 +13,7 @@ import sys
 import warnings
 
 PR_SET_PDEATHSIG = 1
+M_PERTURB = -6
 
 
 def main() -> None:
@@ -20,19 +22,23 @@ def main() -> None:
     for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
 
+    decode = json.JSONDecoder().raw_decode
+    encode = json.JSONEncoder(check_circular=False).encode
+
     def send(reply: object) -> None:
-        line = json.dumps(reply).encode() + b"\n"
+        line = encode(reply).encode() + b"\n"
         while line:
             line = line[os.write(socket, line) :]
 
+    settings = json.loads(sys.argv[1])
+    if importlib.util.find_spec(settings["framework"]) is None:
+        return send([None, "absent", "it is not installed"])
     try:
         from server import Server
 
-        server = Server(json.loads(sys.argv[1]), inputs, results)
+        server = Server(settings, inputs, results)
     except Exception as error:
-        absent = error.name if isinstance(error, ModuleNotFoundError) else None
-        send([None, "unloadable", f"{type(error).__name__}: {error}", absent])
-        return
+        return send([None, "unloadable", f"{type(error).__name__}: {error}"])
 
     while (child := os.fork()) != 0:
         status = os.waitpid(child, 0)[1]
@@ -45,10 +51,15 @@ def main() -> None:
             ]
         )
 
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    libc = ctypes.CDLL(None)
+    libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    libc.mallopt(M_PERTURB, 0xA5)  # fills new allocations with 0x5a
     for line in open(socket, "rb", closefd=False):  # noqa: SIM115
-        number, kind, *arguments = json.loads(line)
-        send([number, *getattr(server, kind)(*arguments)])
+        number, kind, *arguments = decode(line.decode())[0]
+        try:
+            send([number, *getattr(server, kind)(*arguments)])
+        except Exception as error:
+            send([number, "error", f"{type(error).__name__}: {error}"])
     os.kill(os.getppid(), signal.SIGKILL)
 
 

@@ -25,9 +25,12 @@ State state_of(Verdict verdict) {
 std::vector<db::Row> rows_of(const Review& review) {
   std::map<std::pair<std::string, std::string>, std::map<std::optional<Dtype>, State>> states;
   for (std::size_t i = 0; i < review.totals.size(); ++i) {
+    const db::Run& run = review.set.runs[i];
+    const bool has_mode =
+        !run.cell.name.empty() && run.cell.name != "cuda" && run.cell.name != "cpu";
+    const std::string path = run.provenance.device.name + (has_mode ? " " + run.cell.name : "");
     for (const db::Total& total : review.totals[i]) {
-      State& state =
-          states[{total.op, review.set.runs[i].provenance.device.name}][find_dtype(total.dtype)];
+      State& state = states[{total.op, path}][find_dtype(total.dtype)];
       state = std::max(state, state_of(total.verdict));
     }
   }
@@ -55,6 +58,8 @@ class CoverageCommand : public Command {
 
   void declare(Options& options) override {
     declare_target(options, target_, run_.device);
+    options.names("--op", run_.selection.ops, "Keep only these ops");
+    options.names("--dtype", run_.selection.dtypes, "Keep only these dtypes");
     options.texts("--accuracy", run_.selection.accuracies, "STATEMENT", "As for run");
     options.text("--label", run_.label, "TEXT", "A name for the run");
     declare_timeout(options, run_);
@@ -65,7 +70,7 @@ class CoverageCommand : public Command {
     run_.database = database_path;
     run_.selection.suites = {"coverage"};
     Policy policy = policy_.load(database_path);
-    const Review review(run_devices(prepare_target(target_)), std::move(policy));
+    const Review review(run_cells(prepare_target(target_)), std::move(policy));
     fmt::print("\n");
     print_table("table", {"op", "device", "dispatches", "no kernel", "fails otherwise"},
                 rows_of(review));
@@ -74,26 +79,39 @@ class CoverageCommand : public Command {
   }
 
  private:
-  // The target's devices are the cells of one matrix, so that a gate covers them all.
-  RunSet run_devices(const PreparedTarget& target) {
-    if (!target.source || run_.device != "auto")
+  // A library's devices, or a framework's modes, are the cells of one matrix, so that a gate covers
+  // them all.
+  RunSet run_cells(const PreparedTarget& target) {
+    const auto* framework = target.source ? std::get_if<FrameworkSpec>(&*target.source) : nullptr;
+    if (!target.source || (framework != nullptr ? !framework->mode.empty() : run_.device != "auto"))
       return RunSet::of_run(database_path, perform_run(run_, target));
-    const Pool pool({*target.source}, 1, Pool::Seconds(run_.timeout_seconds));
-    const corpus::Catalog catalog = pool.catalog();
-    const std::string identity = pool.provenance().build.binary_hash;
-    for (const char* device : {"cuda", "cpu"}) {
-      const bool is_cpu = device == std::string_view("cpu");
-      if (catalog.serves(is_cpu)) run_.cell.all.emplace_back(device);
-    }
-    run_.cell.matrix_key =
-        hash_text(hash(fmt::format("{}\n{}\n{}", identity, run_.label, run_.selection.json())));
+    describe_matrix(*target.source);
     for (const std::string& cell : run_.cell.all) {
       run_.cell.name = cell;
-      run_.device = cell == "cpu" ? "cpu" : "auto";
-      perform_run(run_, target);
+      PreparedTarget own = target;
+      if (framework != nullptr) {
+        std::get<FrameworkSpec>(*own.source).mode = cell;
+        own.build.target += ",mode=" + cell;
+      } else {
+        run_.device = cell == "cpu" ? "cpu" : "auto";
+      }
+      perform_run(run_, own);
       throw_if_interrupted();
     }
     return RunSet::of_matrix(database_path, run_.cell);
+  }
+
+  void describe_matrix(const TargetSource& source) {
+    const Pool pool({source, DeviceChoice::parse(run_.device)}, 1,
+                    Pool::Seconds(run_.timeout_seconds));
+    run_.cell.all = pool.modes();
+    for (const bool is_cpu : {false, true}) {
+      if (pool.modes().empty() && pool.catalog().serves(is_cpu))
+        run_.cell.all.emplace_back(is_cpu ? "cpu" : "cuda");
+    }
+    run_.cell.matrix_key = hash_text(
+        hash(fmt::format("{}\n{}\n{}\n{}", pool.provenance().build.binary_hash,
+                         pool.provenance().device.name, run_.label, run_.selection.json())));
   }
 
   TargetRequest target_;

@@ -41,7 +41,7 @@ db::Row row_of(const Series& series, const BuildRecord& record) {
           run.id,
           std::ssize(record.runs),
           run.started_at,
-          run.label,
+          run.label.empty() && toolchain.is_framework() ? toolchain.flags : run.label,
           build.commit.substr(0, 10) + (build.dirty ? "+" : ""),
           build.binary_hash,
           state_of(record),
@@ -53,8 +53,10 @@ db::Row row_of(const Series& series, const BuildRecord& record) {
 
 void print_series(const Series& series) {
   const auto& [build, toolchain, device] = series.builds.front().runs.front().provenance;
-  fmt::print("{}\n", printable(fmt::format("{} with {} on {}", build.target, toolchain.text(),
-                                           device_text(device))));
+  fmt::print("{}\n",
+             printable(fmt::format("{}{} on {}", build.target,
+                                   toolchain.is_framework() ? "" : " with " + toolchain.text(),
+                                   device_text(device))));
   std::vector<db::Row> rows;
   std::int64_t flaky = 0;
   for (const BuildRecord& record : series.builds) {

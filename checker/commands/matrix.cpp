@@ -29,10 +29,12 @@ struct Cell {
 };
 
 // Those of one build are neighbours.
-std::vector<Cell> cells_of(const Config& config) {
+std::vector<Cell> cells_of(const Config& config, const Project& project) {
+  const Names devices =
+      !config.devices.empty() ? config.devices : Names{project.framework ? "cpu" : "sim"};
   if (config.toolchains.empty()) {
     throw std::runtime_error(
-        fmt::format("a matrix needs [toolchains] in {}", config.path.string()));
+        fmt::format("a matrix needs --toolchain, or [toolchains] in {}", config.path.string()));
   }
   std::vector<Cell> cells;
   for (const ToolchainSpec& toolchain : config.toolchains) {
@@ -40,7 +42,7 @@ std::vector<Cell> cells_of(const Config& config) {
          config.flag_sets.empty() ? std::vector<FlagSet>(1) : config.flag_sets) {
       if (!flags.toolchains.empty() && std::ranges::count(flags.toolchains, toolchain.name) == 0)
         continue;
-      for (const std::string& device : config.devices) cells.push_back({toolchain, flags, device});
+      for (const std::string& device : devices) cells.push_back({toolchain, flags, device});
     }
   }
   return cells;
@@ -74,9 +76,13 @@ class MatrixCommand : public Command {
   }
 
   int execute() override {
-    const Config config = Config::read(config_path_);
+    Config config = Config::read(config_path_);
+    if (config.toolchains.empty()) {
+      for (const std::string& name : toolchains_)
+        config.toolchains.push_back(config.toolchain(name));
+    }
     const Project project = config.project(target_.empty() ? config.matrix_target : target_);
-    std::vector<Cell> cells = cells_of(config);
+    std::vector<Cell> cells = cells_of(config, project);
     run_.database = database_path;
     for (const Cell& cell : cells) run_.cell.all.push_back(cell.name());
     run_.cell.matrix_key = matrix_key(project, run_.cell.all, run_);
@@ -132,10 +138,12 @@ class MatrixCommand : public Command {
       fmt::print(stderr, "Cannot run {}: {}\n", cell.name(), error.what());
       return std::nullopt;
     } catch (const LoadFailure& error) {
-      target.source.reset();
       target.build_error = error.what();
-      return perform_run(run_, target);
+    } catch (const NotInstalled& error) {
+      target.build_error = error.what();
     }
+    target.source.reset();
+    return perform_run(run_, target);
   }
 
   std::string config_path_;

@@ -26,7 +26,8 @@ void declare_config(Options& options, std::string& path) {
 
 void declare_target(Options& options, TargetRequest& target, std::string& device) {
   options.text("--target", target.target, "TARGET",
-               "builtin, a .so file, FILE.cu[,source=FILE][,include=DIR][,flag=FLAG], or a name "
+               "builtin, a .so file, FILE.cu[,source=FILE][,include=DIR][,flag=FLAG], "
+               "FRAMEWORK[,python=PATH][,mode=MODE], or a name "
                "from lockstep.toml");
   options.text("--toolchain", target.toolchain, "NAME",
                "Build with this toolchain of lockstep.toml, or this CUDA version");

@@ -36,7 +36,7 @@ Framework::Framework(const FrameworkSpec& spec) : name_(spec.name) {
   const nlohmann::json reply = python_->ask("describe");
   if (reply[1] != "ok")
     throw std::runtime_error(
-        fmt::format("{} ended as it started: {}", name_, reply[2].get<std::string>()));
+        fmt::format("{} does not start: {}", name_, reply[2].get<std::string>()));
   facts = reply[2];
   std::ranges::copy_if(facts.ops, std::back_inserter(declarations),
                        [&](const std::string& op) { return !rows.contains(op); });
@@ -94,6 +94,8 @@ Framework::Outcome Framework::run(const corpus::Program& program,
       python_->ask("run", fmt::format("{},{}", request(program, inputs), output_bytes));
   const auto text = [&](std::size_t position) { return reply[position].get<std::string>(); };
   const std::string kind = text(1);
+  if (kind == "error")
+    return {LOCKSTEP_FAILED, Finding{Verdict::error, "fault in the table", text(2)}};
   if (kind == "ended")
     return {LOCKSTEP_FAILED,
             Finding{Verdict::crash, text(2), "the framework's process ended: " + text(2)}};
@@ -128,7 +130,8 @@ Framework::Outcome Framework::run(const corpus::Program& program,
 std::string Framework::script(const corpus::Program& program,
                               std::span<const DeviceTensor> inputs) {
   const nlohmann::json reply = python_->ask("script", request(program, inputs));
-  if (reply[1] != "ok") throw std::runtime_error("cannot write the script");
+  if (reply[1] != "ok")
+    throw std::runtime_error("cannot write the script: " + reply[2].get<std::string>());
   return reply[2];
 }
 

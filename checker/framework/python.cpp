@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -46,6 +47,8 @@ Python::Python(const FrameworkSpec& spec, const nlohmann::json& rows, const Shar
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (const int descriptor : shared) fcntl(descriptor, F_SETFD, 0);
     dup2(STDERR_FILENO, STDOUT_FILENO);
+    // Small blocks would otherwise come from a cache that the worker's M_PERTURB does not fill.
+    setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0", 0);
     execvp(arguments[0], arguments.data());
     _exit(cannot_execute);
   }
@@ -88,10 +91,10 @@ nlohmann::json Python::ask(std::string_view method, std::string_view arguments) 
   send(socket_, request.data(), request.size(), MSG_NOSIGNAL);
   for (;;) {
     nlohmann::json reply = nlohmann::json::parse(read_line());
-    if (reply[1] == "unloadable") {
+    if (reply[1] == "absent" || reply[1] == "unloadable") {
       const std::string message = fmt::format("{} cannot load {}: {}", spec_.python, spec_.name,
                                               reply[2].get<std::string>());
-      if (reply[3] == spec_.name) throw NotInstalled(message);
+      if (reply[1] == "absent") throw NotInstalled(message);
       throw std::runtime_error(message);
     }
     // An earlier request may be answered late, if its process had ended just before it.

@@ -3,17 +3,11 @@
 #include <sys/types.h>
 
 #include <nlohmann/json_fwd.hpp>
-#include <stdexcept>
 
 #include "checker/framework/shared_memory.hpp"
 #include "checker/framework/spec.hpp"
 
 namespace lockstep::checker {
-
-// The interpreter does not have the framework at all.
-struct NotInstalled : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // An interpreter that runs frameworks/worker.py. It ends with this object or this process.
 class Python {

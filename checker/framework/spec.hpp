@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,11 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 4> fr
      {"paddle", "paddlepaddle"},
      {"onnxruntime", "onnxruntime"},
      {"numpy", "numpy"}}};
+
+// The interpreter does not have the framework at all.
+struct NotInstalled : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 // A framework as a target.
 struct FrameworkSpec {
@@ -31,6 +37,9 @@ struct FrameworkSpec {
 
   // Reads "torch,python=PATH,mode=compile". Gives nothing unless it starts with a framework's name.
   static std::optional<FrameworkSpec> parse(const std::string& target);
+
+  // Takes the options after the first comma.
+  void apply_options(const std::string& target);
 
   [[nodiscard]] std::string package() const;
 };

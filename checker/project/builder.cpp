@@ -112,7 +112,8 @@ PreparedTarget prepare_target(const TargetRequest& request) {
     if (!fs::is_regular_file(file)) throw std::runtime_error("there is no file " + file);
   }
   const bool is_file =
-      !sources && !FrameworkSpec::parse(request.target) &&
+      !sources && request.target.find(",python=") == std::string::npos &&
+      !FrameworkSpec::parse(request.target) &&
       (request.target.find('/') != std::string::npos || request.target.ends_with(".so"));
   const bool chooses_build = !request.toolchain.empty() || !request.flag_set.empty();
   if (is_file && chooses_build) {

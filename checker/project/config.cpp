@@ -166,7 +166,14 @@ Project Config::project(const std::string& name) const {
     return {.name = name, .folder = fs::current_path(), .framework = framework};
   if (const std::optional<Sources> sources = parse_sources(name))
     return {name, fs::current_path(), "", "target.so", *sources};
-  if (name != "builtin") return look_up(*this, projects, name, "target");
+  if (name != "builtin") {
+    Project found = look_up(*this, projects, name.substr(0, name.find(',')), "target");
+    if (found.framework) found.framework->apply_options(name);
+    if (!found.framework && found.name != name)
+      throw std::runtime_error("only a framework takes options after its name");
+    found.name = name;
+    return found;
+  }
   return {name, fs::canonical(library_folder() / "source/kernels"),
           fmt::format("make -j{}", usable_cores()), "builtin.so"};
 }

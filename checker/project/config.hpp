@@ -53,7 +53,7 @@ struct Config {
   std::vector<ToolchainSpec> toolchains;
   std::vector<FlagSet> flag_sets;
   std::string matrix_target = "builtin";
-  std::vector<std::string> devices{"sim"};
+  std::vector<std::string> devices;
 
   // An empty path stands for lockstep.toml, which need not exist.
   static Config read(const std::filesystem::path& path);

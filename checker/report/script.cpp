@@ -12,8 +12,7 @@ namespace lockstep::checker {
 std::string standalone_script(const db::Run& run, const db::Entry& entry,
                               const std::string& config) {
   const auto& [build, toolchain, device] = run.provenance;
-  if (!toolchain.host_compiler.starts_with("Python"))
-    throw std::runtime_error("--script is for the runs of frameworks");
+  if (!toolchain.is_framework()) throw std::runtime_error("--script is for the runs of frameworks");
   const PreparedTarget prepared = prepare_target({build.target, toolchain.name, "", config});
   if (!prepared.source) throw std::runtime_error(prepared.build_error);
   const auto& spec = std::get<FrameworkSpec>(*prepared.source);

@@ -30,12 +30,8 @@ std::optional<std::string> deciding_values(const std::vector<Cell>& cells,
   return fmt::to_string(fmt::join(failing, ", "));
 }
 
-}  // namespace
-
-std::string what_it_follows(const Review& review, const Group& group) {
-  // The smallest case stands for the group, and only cells that checked it count.
-  const Result& result = group.result();
-  db::Database database = review.set.open();
+// Only cells that checked the case count. Empty if it fails in all of several.
+std::string explanation(const Review& review, db::Database& database, const Result& result) {
   std::vector<Cell> cells;
   std::vector<std::string> failing;
   for (const db::Run& run : review.set.runs) {
@@ -48,8 +44,7 @@ std::string what_it_follows(const Review& review, const Group& group) {
     if (cells.back().fails) failing.push_back(run.cell.name);
   }
   if (cells.size() < 2) return "only one cell checked it";
-  if (failing.size() == cells.size())
-    return "follows neither the toolchain nor the device: every cell has it";
+  if (failing.size() == cells.size()) return "";
 
   std::vector<std::string> explanations;
   if (const auto values = deciding_values(cells, &Cell::toolchain))
@@ -66,6 +61,24 @@ std::string what_it_follows(const Review& review, const Group& group) {
   if (explanations.empty())
     return fmt::format("follows toolchain and device together: {}", fmt::join(failing, ", "));
   return fmt::format("follows {}", fmt::join(explanations, ", or else "));
+}
+
+}  // namespace
+
+// The smallest case that tells cells apart stands for the group.
+std::string what_it_follows(const Review& review, const Group& group) {
+  constexpr std::size_t most_tried = 1000;
+  db::Database database = review.set.open();
+  std::set<std::uint64_t> tried;
+  for (const Group::Item& item : group.items) {
+    if (tried.size() == most_tried) break;
+    if (!tried.insert(item.entry.result.case_id).second) continue;
+    const std::string text = explanation(review, database, item.entry.result);
+    if (!text.empty())
+      return tried.size() == 1 ? text
+                               : fmt::format("in part {}, as in {}", text, item.entry.case_text);
+  }
+  return "follows neither the toolchain nor the device: every cell that checked it has it";
 }
 
 }  // namespace lockstep::checker

@@ -80,13 +80,14 @@ class Reviewer {
     }
   }
 
-  // A matrix's cells are chosen by hand, but those of `coverage` are the target's own devices.
-  void add_lost_devices() {
+  // A matrix's cells are chosen by hand, but those of `coverage` are the target's own devices or
+  // modes.
+  void add_lost_cells() {
     const RunSet& set = review_.set;
     const std::optional<RunSet>& baseline = review_.policy.baseline;
     if (!baseline || !set.is_matrix || set.runs.empty()) return;
     for (const db::Run& old : baseline->runs) {
-      if (!old.cell.is_device() || !set.runs.front().cell.is_device() ||
+      if (!old.cell.is_of_coverage() || !set.runs.front().cell.is_of_coverage() ||
           std::ranges::count(set.runs.front().cell.all, old.cell.name) > 0)
         continue;
       db::Database database = baseline->open();
@@ -97,7 +98,8 @@ class Reviewer {
   void finish() {
     for (auto& [key, group] : groups_) {
       std::ranges::stable_sort(group.items, is_smaller, &Group::Item::entry);
-      if (review_.set.is_matrix && is_divergence(group.result().verdict()))
+      if (review_.set.is_matrix && !review_.set.runs.front().cell.is_of_coverage() &&
+          is_divergence(group.result().verdict()))
         group.follows = what_it_follows(review_, group);
       review_.groups.push_back(std::move(group));
     }
@@ -211,7 +213,7 @@ Review::Review(RunSet runs, Policy rules)
   }
   Reviewer reviewer(*this);
   for (std::size_t position = 0; position < set.runs.size(); ++position) reviewer.add_run(position);
-  reviewer.add_lost_devices();
+  reviewer.add_lost_cells();
   reviewer.finish();
 }
 

@@ -43,11 +43,12 @@ void move_all(auto& codec, auto&... fields) { (codec.move(fields), ...); }
 
 void transfer(auto& codec, Greeting& greeting) {
   auto& [build, toolchain, device] = greeting.provenance;
-  move_all(codec, greeting.failure, greeting.lacks_gpu, build.binary_hash, build.commit,
-           build.dirty, toolchain.cuda_compiler, toolchain.host_compiler, toolchain.flags,
-           toolchain.architectures, device.name, device.model, device.architecture, device.driver,
-           greeting.uses_cuda);
-  for (std::vector<std::string>* list : {&greeting.declarations, &greeting.libraries}) {
+  move_all(codec, greeting.failure, greeting.lack, greeting.optimises, build.binary_hash,
+           build.commit, build.dirty, toolchain.cuda_compiler, toolchain.host_compiler,
+           toolchain.flags, toolchain.architectures, device.name, device.model, device.architecture,
+           device.driver, greeting.uses_cuda);
+  for (std::vector<std::string>* list :
+       {&greeting.declarations, &greeting.libraries, &greeting.modes}) {
     std::size_t count = list->size();
     codec.move(count);
     list->resize(count);

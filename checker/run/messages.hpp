@@ -10,12 +10,18 @@ namespace lockstep::checker {
 
 // A worker's first message.
 struct Greeting {
+  enum class Lack : std::uint8_t { nothing, gpu, framework };
+
   std::string failure;  // why it cannot serve, if so
-  bool lacks_gpu = false;
+  Lack lack = Lack::nothing;
   Provenance provenance;
   std::vector<std::string> declarations;
   bool uses_cuda = false;
-  std::vector<std::string> libraries;  // a framework's native ones
+
+  // Of a framework.
+  std::vector<std::string> libraries;
+  std::vector<std::string> modes;
+  bool optimises = false;
 };
 
 // One for each case, in order.

@@ -52,6 +52,7 @@ Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout)
     hear(first, {});
     watch(first, elapsed, {});
   }
+  if (greeting_.optimises) timeout_ *= 10;  // a call may run a compiler
   provenance_ = greeting_.provenance;
   if (!greeting_.libraries.empty()) provenance_.build.binary_hash = hash_files(greeting_.libraries);
   setup_.device = DeviceChoice::parse(provenance().device.name);
@@ -117,7 +118,8 @@ void Pool::hear(Worker& worker, const ResultSink& sink) {
     if (!std::exchange(worker.has_greeted, true)) {
       Greeting greeting;
       decode(*message, greeting);
-      if (greeting.lacks_gpu) throw NoGpu(greeting.failure);
+      if (greeting.lack == Greeting::Lack::gpu) throw NoGpu(greeting.failure);
+      if (greeting.lack == Greeting::Lack::framework) throw NotInstalled(greeting.failure);
       if (!greeting.failure.empty()) throw LoadFailure(greeting.failure);
       greeting_ = std::move(greeting);
       continue;

@@ -21,11 +21,13 @@ class Pool {
   using Seconds = std::chrono::duration<double>;
   using ResultSink = std::function<void(const PlannedCase&, Result)>;
 
-  // Starts one worker, which settles the device. 0 jobs are as many as suit that. Throws NoGpu or
-  // LoadFailure.
+  // Starts one worker, which settles the device. 0 jobs are as many as suit that. Throws NoGpu,
+  // NotInstalled or LoadFailure.
   Pool(WorkerSetup setup, int jobs, Seconds timeout);
 
   [[nodiscard]] const Provenance& provenance() const { return provenance_; }
+
+  [[nodiscard]] const std::vector<std::string>& modes() const { return greeting_.modes; }
 
   // What the target declares, in use for the device.
   [[nodiscard]] corpus::Catalog catalog() const;

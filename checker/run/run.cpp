@@ -127,7 +127,7 @@ std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target
   db::Database database(options.database, db::Database::Access::create);
   catch_interrupts();
   db::Recorder recorder(database, run, shard.number, options.resume);
-  print_heading(run.provenance, std::ssize(cases));
+  if (!options.is_quiet) print_heading(run.provenance, std::ssize(cases));
   print_undeclared(options.selection, catalog);
   for (const std::string& text : options.selection.accuracies)
     fmt::println("With the stated accuracy {:?}", text);

@@ -18,6 +18,7 @@ struct RunOptions {
   std::int64_t jobs = 0;
   std::int64_t chunk = reference::block_size;
   double timeout_seconds = 30;
+  bool is_quiet = false;
 
   db::MatrixCell cell;
   std::string required_fingerprint;  // of the run to resume, where the user named no other

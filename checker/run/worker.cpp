@@ -41,6 +41,18 @@ void send(Channel& channel, const std::string& message) {
   channel.flush();
 }
 
+Greeting greeting_of(const Target& target) {
+  Greeting greeting{.provenance = target.provenance,
+                    .declarations = target.declarations,
+                    .uses_cuda = target.uses_cuda};
+  if (target.framework) {
+    greeting.libraries = target.framework->facts.libraries;
+    greeting.modes = target.framework->facts.modes;
+    greeting.optimises = target.framework->fuses();
+  }
+  return greeting;
+}
+
 // Each case frees what the next allocates again. Handing it back to the system in between would
 // cost more in page faults than the case itself.
 void keep_freed_memory() {
@@ -58,18 +70,15 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
   try {
     target = std::visit([&](const auto& source) { return Target::load(source, setup.device); },
                         setup.target);
+  } catch (const NoGpu& error) {
+    return send(channel, encode(Greeting{error.what(), Greeting::Lack::gpu}));
+  } catch (const NotInstalled& error) {
+    return send(channel, encode(Greeting{error.what(), Greeting::Lack::framework}));
   } catch (const std::exception& error) {
-    return send(channel,
-                encode(Greeting{error.what(), dynamic_cast<const NoGpu*>(&error) != nullptr}));
+    return send(channel, encode(Greeting{error.what()}));
   }
   witness.leaves_target();
-  send(channel, encode(Greeting{{},
-                                false,
-                                target->provenance,
-                                target->declarations,
-                                target->uses_cuda,
-                                target->framework ? target->framework->facts.libraries
-                                                  : std::vector<std::string>()}));
+  send(channel, encode(greeting_of(*target)));
 
   // No case comes unless the coordinator could parse the accuracies too.
   if (!channel.fill()) return;

@@ -7,6 +7,8 @@ namespace {
 // {x} is a matrix, {image} an image and {t} the dtype.
 constexpr const char* chains[] = {
     "y = pad({image}, pad=[1,1,1,1]); max_pool2d(y, kernel_size=3, stride=1)",
+    "y = pad({image}, pad=[1,1,1,1]); avg_pool2d(y, kernel_size=3, padding=1, "
+    "count_include_pad=false)",
     "y = pad({image}, pad=[1,1,1,1]); avg_pool2d(y, kernel_size=2, count_include_pad=false)",
     "buffer w = {t}[3,2,3,3]; y = pad({image}, pad=[1,0,2,1]); conv2d(y, w)",
     "buffer w = {t}[3,2,2,2]; y = conv2d({image}, w); relu(y)",

@@ -61,6 +61,12 @@ bool has_dtype_attribute(const Op& op) {
   return std::ranges::count(op.parameters, Parameter::Kind::dtype, &Parameter::kind) > 0;
 }
 
+// Or exponentials, which are summed likewise.
+bool takes_moments(const Op& op) {
+  return !op.operands.empty() &&
+         std::ranges::count(op.operands.front().fills, std::string_view("offset")) > 0;
+}
+
 // Extreme values may cancel so far that the bound exceeds the result. Such a case is drawn again.
 // Only small ones are tried, since a large output is nearly never wholly blind.
 template <class Draw>
@@ -165,9 +171,7 @@ void sweep_extremes(const Op& op, const TextSink& sink) {
       }
     };
     every_form({3, 0}, "zeros");
-    if (!op.operands.empty() &&
-        std::ranges::count(op.operands.front().fills, std::string_view("offset")) > 0)
-      every_form({5, 37}, "offset");
+    if (takes_moments(op)) every_form({5, 37}, "offset");
     every_form({2, 3}, is_float(dtype) ? "constant(-inf)"
                                        : fmt::format("constant({})", lowest_integer(dtype)));
     every_form({2, 3}, is_float(dtype) ? "constant(inf)"
@@ -235,6 +239,15 @@ void sweep_broadcasts(const Op& op, const TextSink& sink) {
 }
 
 void sweep_long_sums(const Op& op, const TextSink& sink) {
+  // These ops are costly, so they get just one row whose sum is past the largest f16.
+  if (takes_moments(op)) {
+    const Shape shape{70001};
+    Chooser chooser(op, shape, "ones");
+    Draft draft(op, shape, forms_of(op, shape).front(), chooser);
+    draft.set_dtype(Dtype::f16);
+    draft.inputs.front().fill = "ones";
+    sink(draft.text());
+  }
   if (!op.traits.accumulates || op.traits.is_costly) return;
   for (const Shape& shape : {Shape{3000, 115}, Shape{70001}, Shape{5, 4099}, Shape{1'048'579}}) {
     for (const reference::Form& form : forms_of(op, shape)) {

@@ -40,6 +40,13 @@ Op elementary(std::string_view name, std::string_view summary, Domain domain,
           }};
 }
 
+Op ignoring_nans(Op op) {
+  op.define = [plain = op.define](const Call& call) -> Outputs {
+    return {open_at_signalling_nans(call, plain(call).front())};
+  };
+  return op;
+}
+
 constexpr auto unchanged = [](Word x, Word) -> Integer { return x; };
 
 // With the divisor's sign, as in Python.
@@ -177,12 +184,12 @@ Ops elementary_ops() {
       elementary<2, free>(
           "minimum", "the smaller; NaN if either is", all,
           [](double a, double b, Dtype) { return a < b || std::isnan(a) ? a : b; }, smaller),
-      elementary<2, free>(
+      ignoring_nans(elementary<2, free>(
           "fmax", "the larger, ignoring a NaN", all,
-          [](double a, double b, Dtype) { return a > b || std::isnan(b) ? a : b; }, larger),
-      elementary<2, free>(
+          [](double a, double b, Dtype) { return a > b || std::isnan(b) ? a : b; }, larger)),
+      ignoring_nans(elementary<2, free>(
           "fmin", "the smaller, ignoring a NaN", all,
-          [](double a, double b, Dtype) { return a < b || std::isnan(b) ? a : b; }, smaller),
+          [](double a, double b, Dtype) { return a < b || std::isnan(b) ? a : b; }, smaller)),
       // Converting a NaN need not keep its sign.
       elementary<2>(
           "copysign", "a's magnitude with b's sign, which is undefined for NaN", all,

@@ -56,11 +56,12 @@ Op library(std::string_view name, std::string_view summary, Function /*function*
 
 template <int in_f32, int in_f64, class Function>
 Outputs binary_function(const Call& call, Function /*function*/) {
-  return {map_formula<2>(float_inputs(call), {}, []<class I>(I a, I b) {
-    const auto value = Function()(a.exact(), b.exact());
-    // Only an underflow gives 0 inexactly.
-    return value == 0 && a.exact() == 0 ? I(value) : I::within(value, {in_f32, in_f64});
-  })};
+  return {open_at_signalling_nans(
+      call, map_formula<2>(float_inputs(call), {}, []<class I>(I a, I b) {
+        const auto value = Function()(a.exact(), b.exact());
+        // Only an underflow gives 0 inexactly.
+        return value == 0 && a.exact() == 0 ? I(value) : I::within(value, {in_f32, in_f64});
+      }))};
 }
 
 Op binary(std::string_view name, std::string_view summary, Outputs (*define)(const Call&),

@@ -1,5 +1,7 @@
 #include "reference/support/pointwise.hpp"
 
+#include <cmath>
+
 #include "reference/support/chunks.hpp"
 #include "reference/support/rules.hpp"
 
@@ -47,6 +49,22 @@ Output map_scalars(Dtype dtype, const std::vector<Tensor>& inputs,
     }
   };
   return {dtype, inputs.front().shape(), std::nullopt, estimate};
+}
+
+Output open_at_signalling_nans(const Call& call, Output output) {
+  for (const Tensor& input : call.inputs()) {
+    if (!is_float(input.dtype())) continue;
+    output.estimate = [derived = output.estimate, x = input.broadcast_to(output.shape)](
+                          Range range, std::span<double> value, std::span<double> bound) {
+      derived(range, value, bound);
+      const Word quiet = Word{1} << (info(x.dtype()).precision - 2);
+      for (auto next = bound.begin(); const Word word : read_words(x, range)) {
+        if ((word & quiet) == 0 && std::isnan(to_real(x.dtype(), word))) *next = infinity;
+        ++next;
+      }
+    };
+  }
+  return output;
 }
 
 Output map_integer_scalars(Dtype dtype, const std::vector<Tensor>& inputs,

@@ -28,6 +28,9 @@ Output map_scalars(Dtype dtype, const std::vector<Tensor>& inputs,
 Output map_integer_scalars(Dtype dtype, const std::vector<Tensor>& inputs,
                            std::function<std::optional<Word>(Word a, Word b)> function);
 
+// IEEE 754 lets a signalling NaN give NaN where a quiet one is ignored, so such elements are open.
+Output open_at_signalling_nans(const Call& call, Output output);
+
 inline Output with_free_zero_sign(Output output) {
   output.zero_sign_is_free = true;
   return output;

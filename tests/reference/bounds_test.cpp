@@ -111,6 +111,13 @@ TEST_CASE("A function of NaN, or outside its domain, must be NaN") {
   }
 }
 
+TEST_CASE("fmax must ignore a quiet NaN, but need not ignore a signalling one") {
+  const reference::Output larger = expect("fmax(f16[32257](fill=patterns), inf)").at(0);
+  CHECK(std::isinf(bounds_of(larger).at(0x7dff)));
+  CHECK(bounds_of(larger).at(0x7e00) == 0);
+  CHECK(bounds_of(larger).at(0x7c00) == 0);
+}
+
 TEST_CASE("A loss may round its terms to the output's dtype first") {
   const reference::Output loss =
       expect("l1_loss(f16[3](fill=constant(2048)), f16[3](fill=constant(-0.9)), reduction=sum)")
