@@ -35,7 +35,7 @@ class Build(NamedTuple):
     architectures: str = ""  # as in "sm_80 compute_90"
 
 
-class Refusal(Exception):  # noqa: N818
+class Refusal(Exception):
     verdict = ""
 
 
@@ -101,3 +101,10 @@ class Difference(NamedTuple):
 
 def outputs(result: Any) -> list[Any]:
     return list(result) if isinstance(result, (tuple, list)) else [result]
+
+
+def window(x: Any, starts: list[int], stops: list[int], axes: Any, steps: Any) -> tuple[slice, ...]:
+    index = [slice(None)] * x.ndim
+    for i, axis in enumerate(axes or range(len(starts))):
+        index[axis] = slice(starts[i], stops[i], steps[i] if steps else 1)
+    return tuple(index)

@@ -24,6 +24,7 @@ from common import (
     Refusal,
     Unsupported,
     outputs,
+    window,  # noqa: F401
 )
 
 MODES = ("eager", "static", "inference")
@@ -218,13 +219,6 @@ def spread(function: Callable[..., Any], x: Any, axis: Any, keepdims: bool, corr
 
 def median(x: Any, axis: int | None, keepdim: bool = False) -> Any:
     return outputs(paddle.median(x, axis, keepdim, mode="min"))[0]
-
-
-def window(x: Any, starts: list[int], stops: list[int], axes: Any, steps: Any) -> tuple[slice, ...]:
-    index = [slice(None)] * x.ndim
-    for i, axis in enumerate(axes or range(len(starts))):
-        index[axis] = slice(starts[i], stops[i], steps[i] if steps else 1)
-    return tuple(index)
 
 
 def assigned(x: Any, index: Any, value: Any) -> Any:

@@ -28,24 +28,16 @@ class Program:
         self, text: str, rows: dict[str, str], scope: dict[str, Any], dialect: Container[str]
     ) -> None:
         self.inputs, self.buffers, steps, results = json.loads(text)
-        definitions, lines = [], []
+        definitions, body = "", ""
         for number, (op, operands, attributes, names) in enumerate(steps):
-            definitions.append(
-                f"def {op}_{number}({', '.join([*operands, *attributes])}):\n    return {rows[op]}\n\n\n"
-            )
+            parameters = ", ".join([*operands, *attributes])
+            definitions += f"def {op}_{number}({parameters}):\n    return {rows[op]}\n\n\n"
             arguments = [str(given).replace("'", "") for given in operands.values()]
             arguments += [f"{name}={literal(value)}" for name, value in attributes.items()]
-            lines.append(
-                f"    {', '.join(names) + ',' if names else 'last'} = outputs({op}_{number}({', '.join(arguments)}))\n"
-            )
-        self.source = "".join(
-            [
-                *definitions,
-                f"def program({', '.join(self.inputs)}):\n",
-                *lines,
-                f"    return [{', '.join(results)}]\n",
-            ]
-        )
+            variables = ", ".join(names) + "," if names else "last"
+            body += f"    {variables} = outputs({op}_{number}({', '.join(arguments)}))\n"
+        body += f"    return [{', '.join(results)}]\n"
+        self.source = f"{definitions}def program({', '.join(self.inputs)}):\n{body}"
         scope = {**scope, "outputs": outputs}
         exec(self.source, scope)
         self.function: Callable[..., list[Any]] = scope["program"]

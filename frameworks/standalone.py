@@ -33,7 +33,8 @@ def written(array: Any) -> str:
         ).replace("inf", "np.inf")
     else:
         packed = base64.b64encode(zlib.compress(array.tobytes()))
-        text = f"np.frombuffer(bytearray(zlib.decompress(base64.b64decode({packed!r}))), '{array.dtype}')"
+        unpacked = f"zlib.decompress(base64.b64decode({packed!r}))"
+        text = f"np.frombuffer(bytearray({unpacked}), '{array.dtype}')"
     text += f".reshape({array.shape})"
     misalignment = array.ctypes.data % 256
     if array.size == 0 or (array.flags.c_contiguous and misalignment == 0):
@@ -80,7 +81,10 @@ def script(table: ModuleType, program: str, arrays: list[Any], call: str) -> str
         f"for result in {call}:  # uint16 holds the bits of bf16\n"
         "    print(result.dtype, result.shape, result.tolist() if result.size <= 64 else result)\n"
     )
-    pieces = [({"base64"}, set(), "import base64\n"), ({"zlib"}, set(), "import zlib\n")]
+    pieces: list[tuple[set[str], set[str], str]] = [
+        ({"base64"}, set(), "import base64\n"),
+        ({"zlib"}, set(), "import zlib\n"),
+    ]
     pieces += definitions(common) + definitions(table)
     pieces.append(({"view"}, {"np", "Any"}, f"\n{inspect.getsource(view)}\n"))
     needed: set[str] = set()

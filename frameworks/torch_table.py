@@ -8,7 +8,16 @@ from typing import Any, Callable
 import numpy as np
 import torch
 import torch.nn.functional as F
-from common import Build, Call, DeviceFault, Difference, Missing, Refusal, Unsupported
+from common import (
+    Build,
+    Call,
+    DeviceFault,
+    Difference,
+    Missing,
+    Refusal,
+    Unsupported,
+    window,  # noqa: F401
+)
 
 MODES = ("eager", "compile", "export")
 TYPES = {
@@ -166,13 +175,6 @@ def split(x: Any, count: int | None, sections: list[int] | None, axis: int) -> A
         return torch.tensor_split(x, count, axis)
     rest = x.shape[axis] - sum(sections) - 1
     return torch.split(x, [rest if size < 0 else size for size in sections], axis)
-
-
-def window(x: Any, starts: list[int], stops: list[int], axes: Any, steps: Any) -> tuple[slice, ...]:
-    index = [slice(None)] * x.ndim
-    for i, axis in enumerate(axes or range(len(starts))):
-        index[axis] = slice(starts[i], stops[i], steps[i] if steps else 1)
-    return tuple(index)
 
 
 def assigned(x: Any, index: Any, value: Any) -> Any:

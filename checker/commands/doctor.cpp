@@ -29,6 +29,58 @@ std::vector<std::string> plain_cases() {
   return cases;
 }
 
+struct Health {
+  std::string checked;  // which build, and where
+  std::vector<std::string> problems;
+};
+
+Health examine_on(const FrameworkSpec& spec, const char* device) {
+  constexpr std::size_t most_shown = 5;
+  const ScratchFolder scratch;
+  const RunOptions options{.database = scratch.path() / "doctor.db",
+                           .device = device,
+                           .selection = {.cases = plain_cases()},
+                           .jobs = 1,
+                           .is_quiet = true};
+  const Review review(
+      RunSet::of_run(options.database, perform_run(options, {spec, "", {spec.name}})), {});
+  throw_if_interrupted();
+  const Provenance& provenance = review.set.runs.front().provenance;
+  Health health{
+      fmt::format(": {} on {}", provenance.toolchain.text(), device_text(provenance.device)),
+      mismatches_of(provenance, spec.package())};
+  std::vector<std::string>& problems = health.problems;
+  const bool has_cause = !problems.empty();
+  for (const Group& group : review.groups) {
+    if (group.fails_gate() && problems.size() < most_shown)
+      problems.push_back(
+          fmt::format("{}: {}", group.items.front().entry.case_text, detail_of(group.result())));
+  }
+  problems.insert(problems.end(), review.gaps.begin(), review.gaps.end());
+  if (!problems.empty() && !has_cause)
+    problems.push_back(fmt::format(
+        "Healthy releases pass these. Install another build or version of {}.", spec.package()));
+  return health;
+}
+
+// Nothing if it is not installed.
+std::optional<Health> examine(const FrameworkSpec& spec) {
+  try {
+    return examine_on(spec, "auto");
+  } catch (const NotInstalled&) {
+    return std::nullopt;
+  } catch (const NoGpu&) {
+    Health health = examine_on(spec, "cpu");
+    health.checked += ", since no GPU was found";
+    return health;
+  } catch (const LoadFailure& error) {
+    const bool is_driver = std::string_view(error.what()).starts_with("NVIDIA's driver");
+    return Health{
+        "",
+        {error.what(), fmt::format("Reinstall {}.", is_driver ? "the driver" : spec.package())}};
+  }
+}
+
 class DoctorCommand : public Command {
  public:
   DoctorCommand()
@@ -38,78 +90,28 @@ class DoctorCommand : public Command {
 
   void declare(Options& options) override {
     options.text("--python", python_, "PATH", "The interpreter");
-    options.text("--device", device_, "DEVICE", "auto, gpu[:N] or cpu");
   }
 
   int execute() override {
-    if (DeviceChoice::parse(device_).kind == DeviceChoice::Kind::simulator)
-      throw std::runtime_error("a framework cannot run on the simulator");
-    if (!output_of({python_, "-c", ""}))
-      throw std::runtime_error(python_ + " does not run: name an interpreter with --python");
-    int found = 0;
-    bool is_broken = false;
+    if (!output_of({python_, "-c", "import importlib.util as u; assert u.find_spec('numpy')"}))
+      throw std::runtime_error(
+          python_ +
+          " does not run, or lacks NumPy, which the checks need: name another with --python");
+    ExitStatus status = nothing_diverged;
     for (const auto& [name, package] : frameworks) {
-      const FrameworkSpec spec{std::string(name), python_};
-      std::vector<std::string> lines;
-      try {
-        lines = examine(spec, device_);
-      } catch (const NotInstalled&) {
-        continue;
-      } catch (const LoadFailure& error) {
-        lines = {"", error.what(), fmt::format("Reinstall {}.", package)};
-      }
-      throw_if_interrupted();
-      ++found;
-      is_broken = is_broken || lines.size() > 1;
-      fmt::println("{} is {}{}", name, lines.size() > 1 ? "broken" : "sane",
-                   printable(lines.front()));
-      for (const std::string& line : std::span(lines).subspan(1))
-        fmt::println("  {}", printable(line));
+      const std::optional<Health> health = examine({std::string(name), python_});
+      if (!health) continue;
+      if (!health->problems.empty()) status = something_diverged;
+      fmt::println("{} is {}{}", name, health->problems.empty() ? "sane" : "broken",
+                   printable(health->checked));
+      for (const std::string& line : health->problems) fmt::println("  {}", printable(line));
       std::fflush(stdout);
     }
-    if (found == 0)
-      throw std::runtime_error(python_ + " has none of torch, paddle, onnxruntime and numpy");
-    return is_broken ? something_diverged : nothing_diverged;
+    return status;
   }
 
  private:
-  // What was checked, and then each problem.
-  static std::vector<std::string> examine(const FrameworkSpec& spec, const std::string& device) {
-    const ScratchFolder scratch;
-    const RunOptions options{.database = scratch.path() / "doctor.db",
-                             .device = device,
-                             .selection = {.cases = plain_cases()},
-                             .jobs = 1,
-                             .is_quiet = true};
-    std::int64_t id = 0;
-    try {
-      id = perform_run(options, {spec, "", {spec.name}});
-    } catch (const NoGpu&) {
-      if (device != "auto") throw;
-      std::vector<std::string> lines = examine(spec, "cpu");
-      lines.front() += ", since no GPU was found";
-      return lines;
-    }
-    const Review review(RunSet::of_run(options.database, id), {});
-    const Provenance& provenance = review.set.runs.front().provenance;
-    std::vector<std::string> lines = mismatches_of(provenance, spec.package());
-    const bool has_cause = !lines.empty();
-    for (const Group& group : review.groups) {
-      if (group.fails_gate() && lines.size() < 5)
-        lines.push_back(
-            fmt::format("{}: {}", group.items.front().entry.case_text, detail_of(group.result())));
-    }
-    lines.insert(lines.end(), review.gaps.begin(), review.gaps.end());
-    if (!lines.empty() && !has_cause)
-      lines.push_back(fmt::format(
-          "Healthy releases pass these. Install another build or version of {}.", spec.package()));
-    lines.insert(lines.begin(), fmt::format(": {} on {}", provenance.toolchain.text(),
-                                            device_text(provenance.device)));
-    return lines;
-  }
-
   std::string python_ = "python3";
-  std::string device_ = "auto";
 };
 
 }  // namespace

@@ -190,7 +190,10 @@ void Judge::judge_fused(const corpus::Program& program, Hasher& digest) {
   for (const corpus::Step& step : program.steps) {
     ++result_.step;
     result_.op = step.op->name;
-    if (target_.catalog.positions_of(*step.op).empty()) return skip("op");
+    // Whether a narrow declaration admits a hidden step cannot be told.
+    const std::span<const std::size_t> positions = target_.catalog.positions_of(*step.op);
+    if (positions.empty() || target_.catalog.declarations()[positions.front()].is_narrow)
+      return skip("op");
   }
   witness_.starts_step(result_);
   reference::Outputs expected;

@@ -5,7 +5,7 @@ namespace lockstep::corpus {
 namespace {
 
 // {x} is a matrix, {image} an image and {t} the dtype.
-constexpr const char* chains[] = {
+constexpr std::string_view chains[] = {
     "y = pad({image}, pad=[1,1,1,1]); max_pool2d(y, kernel_size=3, stride=1)",
     "y = pad({image}, pad=[1,1,1,1]); avg_pool2d(y, kernel_size=3, padding=1, "
     "count_include_pad=false)",
@@ -49,7 +49,7 @@ constexpr const char* chains[] = {
 }  // namespace
 
 void generate_chains(const TextSink& sink) {
-  for (const char* chain : chains) {
+  for (const std::string_view chain : chains) {
     for (const auto& [dtype, fill] : {std::pair("f32", "random"),
                                       {"f32", "special"},
                                       {"f32", "constant(-1)"},

@@ -12,7 +12,7 @@ class Call : public lockstep::Call {
  public:
   using lockstep::Call::Call;
 
-  [[nodiscard]] Tensor input(std::size_t position) const;
+  [[nodiscard]] Tensor input(std::size_t position) const;  // NOLINT(*-shadowing-*)
   [[nodiscard]] Tensor output(Dtype dtype, const Sizes& shape) const;
   [[nodiscard]] Tensor scratch(Dtype dtype, const Sizes& shape) const;
 

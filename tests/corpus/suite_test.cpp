@@ -24,12 +24,13 @@ TEST_CASE("A case is blind if the comparator would take zeros for another answer
 }
 
 TEST_CASE("No case of the full suite is blind") {
-  std::vector<std::string> blind;
+  std::string blind;
   corpus::generate_suite(corpus::find_suite("full"), corpus::Catalog::everything(), {},
                          [&](const std::string& text) {
-                           if (is_blind(text)) blind.push_back(text);
+                           if (is_blind(text)) blind += text + "\n";
                          });
-  CHECK(blind == std::vector<std::string>{});
+  INFO(blind);
+  CHECK(blind.empty());
 }
 
 }  // namespace lockstep::test

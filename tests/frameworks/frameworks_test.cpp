@@ -47,8 +47,7 @@ TEST_CASE("Known bugs of current releases are found, and their scripts stand alo
   CHECK(box.number(
             "SELECT count(*) FROM mismatches WHERE detail LIKE '%expected 3000, got 2048%'") > 0);
 
-  for (const char* target :
-       {"numpy", "torch", "torch,mode=export", "paddle,mode=static", "onnxruntime"}) {
+  for (const char* target : {"numpy", "torch", "torch,mode=export", "paddle", "onnxruntime"}) {
     const std::string text =
         "buffer b = f32[2](values=[10,-inf]); y = add(f32[2,2](fill=iota, layout=transposed), b); "
         "neg(y)";
@@ -130,6 +129,26 @@ def rrelu(*arguments):
 
   box.write("own.py", "from paddle.nn.functional import rrelu");
   CHECK(run(box, "mine", options, "coverage").status == 0);
+}
+
+TEST_CASE("A buffer that Paddle's dead-code elimination drops is missing", "[.][frameworks]") {
+  Sandbox box;
+  const Words options{"--suite", "chains", "--op", "relu", "--dtype", "f32"};
+  define(box, "paddle", R"(
+import paddle.inference
+create = paddle.inference.create_predictor
+def without_protection(config):
+    config.delete_pass("add_shadow_output_after_dead_parameter_pass")
+    return create(config)
+paddle.inference.create_predictor = without_protection
+)",
+         {});
+  CHECK_THAT(run(box, "mine,mode=inference", options).out, has("the buffer unread_ is gone"));
+  CHECK(box.rows("SELECT DISTINCT verdict FROM results WHERE case_text LIKE 'buffer unread%'") ==
+        Words{"missing"});
+  run(box, "paddle,mode=inference", options);
+  CHECK(box.number("SELECT count(*) FROM mismatches WHERE run_id = 2 AND verdict = 'missing'") ==
+        0);
 }
 
 TEST_CASE("The doctor finds healthy releases sane, and one that gives zeros broken",

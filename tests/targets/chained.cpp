@@ -36,7 +36,7 @@ class Chain {
   }
 
   Tensor operator()(const char* op, std::vector<Tensor> inputs, const Attributes& attributes = {}) {
-    const Tensor result = run(op, std::move(inputs), attributes);
+    Tensor result = run(op, std::move(inputs), attributes);
     if (std::getenv("LOCKSTEP_SLIP") == nullptr || std::exchange(has_slipped_, true)) return result;
     return run("multiply", {result, constant(1.03, result.dtype)}, {});
   }
