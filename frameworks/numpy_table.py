@@ -5,7 +5,15 @@ from __future__ import annotations
 from typing import Any, Callable
 
 import numpy as np
-from common import DTYPES, Build, Call, Difference, Refusal, Unsupported
+from common import (
+    DTYPES,
+    Build,
+    Call,
+    Difference,
+    Refusal,
+    Unsupported,
+    window,  # noqa: F401
+)
 
 MODES = ("eager",)
 
@@ -88,13 +96,6 @@ def unique(x: Any, return_inverse: bool, return_counts: bool) -> Any:
     result = np.unique(x, False, return_inverse, return_counts, **options)
     # Before 2.0, the inverse is flat.
     return (result[0], result[1].reshape(x.shape), *result[2:]) if return_inverse else result
-
-
-def window(x: Any, starts: list[int], stops: list[int], axes: Any, steps: Any) -> tuple[slice, ...]:
-    index = [slice(None)] * x.ndim
-    for i, axis in enumerate(axes or range(len(starts))):
-        index[axis] = slice(starts[i], stops[i], steps[i] if steps else 1)
-    return tuple(index)
 
 
 def changed(function: Callable[..., Any], x: Any, *arguments: Any, **options: Any) -> Any:
