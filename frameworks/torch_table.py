@@ -25,10 +25,15 @@ TYPES = {
     "i32": torch.int32, "i64": torch.int64, "f16": torch.float16, "bf16": torch.bfloat16,
     "f32": torch.float32, "f64": torch.float64,
 }  # fmt: skip
-DEVICE: int | None = None  # for the rows that have no operand
+DEVICE: int | None = None
 
 # cuDNN would otherwise round the factors of f32 convolutions to TF32.
 torch.backends.cudnn.allow_tf32 = False
+
+
+def device() -> int | None:
+    """For the rows that have no operand."""
+    return DEVICE
 
 
 def describe() -> Build:
@@ -286,11 +291,11 @@ ROWS = {
     "sort": "torch.sort(x, axis, descending)[0]",
     "argsort": "torch.sort(x, stable=stable, dim=axis, descending=descending)[1]",
     "topk": "torch.topk(x, k, axis, largest)",
-    "full": "torch.full(shape, value, dtype=TYPES[dtype], device=DEVICE)",
-    "arange": "torch.arange(start, stop, step, dtype=TYPES[dtype], device=DEVICE)",
-    "linspace": "torch.linspace(start, stop, count, dtype=TYPES[dtype], device=DEVICE)",
+    "full": "torch.full(shape, value, dtype=TYPES[dtype], device=device())",
+    "arange": "torch.arange(start, stop, step, dtype=TYPES[dtype], device=device())",
+    "linspace": "torch.linspace(start, stop, count, dtype=TYPES[dtype], device=device())",
     "eye": (
-        "torch.eye(rows, rows if columns is None else columns, dtype=TYPES[dtype], device=DEVICE)"
+        "torch.eye(rows, rows if columns is None else columns, dtype=TYPES[dtype], device=device())"
     ),
     "reshape": "x.reshape(shape)",
     "transpose": "x.permute(list(range(x.ndim))[::-1] if axes is None else axes)",
@@ -381,6 +386,15 @@ DIALECT = [
         lambda call: not call.is_on_gpu and nearly_overflows(call),
         "very large results may round to infinity",
         DOCS + "generated/torch.sinh.html",
+    ),
+    Difference(
+        "binary_cross_entropy",
+        lambda call: (
+            call.is_on_gpu
+            and any(not np.all((x.values >= 0) & (x.values <= 1)) for x in call.operands)
+        ),
+        "probabilities must lie in [0, 1], which the kernel asserts",
+        DOCS + "generated/torch.nn.BCELoss.html",
     ),
     Difference(
         "arange",
