@@ -75,6 +75,11 @@ PreparedTarget build_project(const Project& project, const ToolchainSpec& toolch
   PreparedTarget prepared{
       .build = {project.name},
       .toolchain = {.name = toolchain.name, .flag_set = flags.name, .flags = flags.flags}};
+  if (project.framework ? !flags.flags.empty()
+                        : !toolchain.python.empty() || !toolchain.pip.empty()) {
+    throw std::runtime_error(fmt::format("{} takes no {}", project.name,
+                                         project.framework ? "nvcc flags" : "Python toolchain"));
+  }
   if (project.framework) {
     try {
       prepared.source = in_environment(*project.framework, toolchain);

@@ -96,7 +96,9 @@ void print_findings(const Review& review, bool needs_space) {
                group.standing == Standing::lost ? " that the baseline checked" : "");
     print_field("matrix", group.follows);
     print_result(set.runs[group.items.front().run], group.items.front().entry);
-    print_field("hint", hint_for(group));
+    const Provenance& provenance = set.runs[group.items.front().run].provenance;
+    if (provenance.build.target != "builtin" && !provenance.toolchain.is_framework())
+      print_field("hint", hint_for(group));
   }
   if (needs_space) fmt::print("\n");
   print_others(review);

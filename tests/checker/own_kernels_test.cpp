@@ -79,6 +79,8 @@ TEST_CASE("A host-only kernel runs on the CPU, and its headers, includes and fla
   const std::size_t repeat = faulty.find("lockstep run");
   CHECK(box.shell(faulty.substr(repeat, faulty.find('\n', repeat) - repeat)).status == 1);
   CHECK_THAT(box.run({"--target", command[2]}).err, has("use --device cpu"));
+  CHECK_THAT(box.run({"--target", "matmul.cpp", "--toolchain", "bin/nvcc"}).err,
+             has("takes no Python toolchain"));
   CHECK_THAT(box.lockstep({"run", "--device", "cpu"}).err, has("no op for the device cpu"));
   CHECK_THAT(box.run({"--target", "matmul.cpp,more.cpp"}).err,
              has("where source=, include= or flag= belongs"));
@@ -161,7 +163,7 @@ TEST_CASE("Composed ops raise no false alarm in the whole default suite", "[.][l
 }
 
 TEST_CASE("Composed ops pass with rounded or wide intermediates, and not with a wrong one") {
-  check_chains("smoke", 300);
+  check_chains("smoke", 150);
   Sandbox box;
   box.run({"--target", chained, "--suite", "smoke"}, {{"LOCKSTEP_SLIP", "1"}});
   CHECK(

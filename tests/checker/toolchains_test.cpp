@@ -92,7 +92,7 @@ TEST_CASE("A failed build is recorded, and a cell without its GPU is left open")
 TEST_CASE("A slip in lockstep.toml is named with its place") {
   Sandbox box;
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
-           {"", "a matrix needs [toolchains]"},
+           {"", "or [toolchains] in lockstep.toml"},
            {"[toolchain.a]\nconda = '12.1'", "lockstep.toml:1:2: unknown key 'toolchain'"},
            {"[toolchains.12.1]\nconda = '12.1'", "a name with a dot needs quotes"},
            {"[toolchains.a]\nconda = 12.1", ":2:9: conda must be text in quotes"},

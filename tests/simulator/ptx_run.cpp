@@ -15,7 +15,7 @@ Values run_ptx(const std::string& statements, unsigned threads) {
                            memory);
   sim::Region* out = memory.allocate(threads * sizeof(std::uint64_t), "the output");
   void* arguments[] = {&out->address,
-                       &memory.allocate(std::max(256U, 8 * threads), "the scratch")->address};
+                       &memory.allocate(threads > 64 ? 8 * threads : 256, "the scratch")->address};
   sim::Launcher(module.decode("probe")).run(memory, {.block = {threads, 1, 1}}, arguments);
   if (out->undefined_store) throw std::runtime_error("the result is undefined");
   Values values(threads);
