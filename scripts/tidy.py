@@ -35,6 +35,18 @@ CUDA_FLAGS = [
 ]
 
 
+# Parsing these takes half of most files' time, so it is done once.
+COMMON_HEADERS = """fmt/format.h fmt/ranges.h algorithm chrono cmath filesystem functional map memory
+    optional set span sstream variant vector"""
+
+
+def precompile(header: Path) -> None:
+    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS.split()))
+    flags = [*HOST_FLAGS, "-DFMT_SHARED", "-DNDEBUG", f"-isystem{TOOLCHAIN}/include"]
+    command = ["clang++-22", *flags, "-fpch-instantiate-templates", "-xc++-header", str(header)]
+    subprocess.run([*command, "-o", f"{header}.pch"], check=True)
+
+
 def clang_flags(source: str, command: str) -> list[str]:
     """Keeps the include paths and macros of a g++ or nvcc command."""
     words = shlex.split(command)
@@ -64,6 +76,8 @@ def passes(build: Path, entry: dict[str, str]) -> bool:
     if stamp.exists():
         return True
     flags = clang_flags(entry["file"], entry["command"])
+    if "-DFMT_SHARED" in flags and entry["file"].endswith(".cpp"):
+        flags += ["-include-pch", f"{stamp.parent}/common.hpp.pch"]
     command = ["clang-tidy", "--quiet", entry["file"], "--", *flags, f"-isystem{stamp.parent}"]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
@@ -78,6 +92,7 @@ def main() -> int:
     (build / "tidy").mkdir(exist_ok=True)
     # Clang includes this cuRAND header in all CUDA code. Nothing here uses it.
     (build / "tidy/curand_mtgp32_kernel.h").touch()
+    precompile(build / "tidy/common.hpp")
     database = json.loads((build / "compile_commands.json").read_text())
     entries = {entry["file"]: entry for entry in database}.values()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

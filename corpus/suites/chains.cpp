@@ -5,10 +5,9 @@ namespace lockstep::corpus {
 namespace {
 
 // {x} is a matrix, {image} an image and {t} the dtype.
-constexpr std::string_view chains[] = {
+constexpr const char* chains[] = {
     "y = pad({image}, pad=[1,1,1,1]); max_pool2d(y, kernel_size=3, stride=1)",
-    "y = pad({image}, pad=[1,1,1,1]); avg_pool2d(y, kernel_size=3, padding=1, "
-    "count_include_pad=false)",
+    "y=pad({image},pad=[1,1,1,1]); avg_pool2d(y,kernel_size=3,padding=1,count_include_pad=false)",
     "y = pad({image}, pad=[1,1,1,1]); avg_pool2d(y, kernel_size=2, count_include_pad=false)",
     "buffer w = {t}[3,2,3,3]; y = pad({image}, pad=[1,0,2,1]); conv2d(y, w)",
     "buffer w = {t}[3,2,2,2]; y = conv2d({image}, w); relu(y)",
@@ -33,8 +32,7 @@ constexpr std::string_view chains[] = {
     "buffer zero = {t}[2,1,1](fill=zeros); y = add({x}, zero); neg(y)",
     "buffer one = {t}[](fill=ones); y = divide(one, {x}); multiply(y, {t}[4,6])",
     "y = less({x}, {t}[6]); z = logical_not(y); where(z, {t}[4,6], {t}[6])",
-    "y = slice({x}, starts=[1], stops=[6], axes=[1], steps=[2]); slice(y, starts=[1], stops=[9], "
-    "axes=[1])",
+    "y = slice({x}, starts=1, stops=6, axes=1, steps=2); slice(y, starts=1, stops=9, axes=1)",
     "y = concat({x}, {t}[4,2], axis=1); split(y, count=2, axis=1)",
     "a, b = split({x}, count=2, axis=1); concat(b, a, axis=1)",
     "y = flip({x}, axis=1); roll(y, shift=1, axis=1)",
@@ -49,7 +47,7 @@ constexpr std::string_view chains[] = {
 }  // namespace
 
 void generate_chains(const TextSink& sink) {
-  for (const std::string_view chain : chains) {
+  for (const char* chain : chains) {
     for (const auto& [dtype, fill] : {std::pair("f32", "random"),
                                       {"f32", "special"},
                                       {"f32", "constant(-1)"},

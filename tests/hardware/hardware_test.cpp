@@ -6,6 +6,7 @@
 #include "core/hash.hpp"
 #include "simulator/ptx_run.hpp"
 #include "support/catch.hpp"
+#include "support/program.hpp"
 
 namespace lockstep::test {
 
@@ -25,6 +26,20 @@ TEST_CASE("Each instruction that the simulator has gives the hardware's bits") {
     }
   }
   CHECK(compared >= 600);
+}
+
+TEST_CASE("The built-in kernels give the hardware's verdicts, and its bits where they are exact") {
+  Sandbox box;
+  CHECK(box.run({}).status == 0);
+  const Outcome counts = box.shell(
+      "tar -xzf '" SOURCE_DIR
+      "/tests/hardware/h100.tar.gz'\n"
+      "lockstep query --format csv 'SELECT case_id, verdict, iif(exact, digest, NULL) AS digest "
+      "FROM results' > own.csv\n"
+      "awk -F, 'NR == FNR { seen[$1] = $0; next } $1 in seen { ++common; if (seen[$1] != $0) print "
+      "}"
+      " END { print (common > FNR / 2 ? \"enough\" : \"too few\") }' answers.csv own.csv");
+  CHECK(counts.out == "enough\n");
 }
 
 }  // namespace lockstep::test
