@@ -84,7 +84,7 @@ def neg(x):
   INFO(outcome.out << outcome.err);
   CHECK(box.rows("SELECT verdict FROM results ORDER BY op DESC, case_text") ==
         Words{"crash", "timeout", "value", "memory", "pass", "pass"});
-  CHECK_THAT(outcome.out, has("Segmentation fault") && has("got 1.536522e+16") && !has("chatter"));
+  CHECK_THAT(outcome.out, has("Segmentation fault") && has("got 1.5365222e+16") && !has("chatter"));
 }
 
 TEST_CASE("A framework that cannot be used gives one clear error", "[.][frameworks]") {

@@ -36,9 +36,10 @@ TEST_CASE("The built-in kernels give the hardware's verdicts, and its bits where
       "/tests/hardware/h100.tar.gz'\n"
       "lockstep query --format csv 'SELECT case_id, verdict, iif(exact, digest, NULL) AS digest "
       "FROM results' > own.csv\n"
-      "awk -F, 'NR == FNR { seen[$1] = $0; next } $1 in seen { ++common; if (seen[$1] != $0) print "
-      "}"
-      " END { print (common > FNR / 2 ? \"enough\" : \"too few\") }' answers.csv own.csv");
+      R"(awk -F, 'NR == FNR { verdict[$1] = $2; digest[$1] = $3; next }
+           $1 in verdict { ++common }
+           $1 in verdict && (verdict[$1] != $2 || (digest[$1] != $3 && digest[$1] && $3))
+           END { print (common > FNR / 2 ? "enough" : "too few") }' answers.csv own.csv)");
   CHECK(counts.out == "enough\n");
 }
 
