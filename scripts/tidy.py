@@ -36,8 +36,8 @@ CUDA_FLAGS = [
 
 
 # Parsing these takes half of most files' time, so it is done once.
-COMMON_HEADERS = """fmt/format.h fmt/ranges.h algorithm chrono cmath filesystem functional map memory
-    optional set span sstream variant vector"""
+COMMON_HEADERS = """fmt/format.h fmt/ranges.h algorithm chrono cmath filesystem functional map
+    memory optional set span sstream variant vector"""
 
 
 def precompile(header: Path) -> None:
