@@ -61,6 +61,7 @@ class Server:
             )
         self.inputs = mmap.mmap(inputs, 0)
         self.results = mmap.mmap(results, 0)
+        self.results_end = 0  # of those that Lockstep may not have read yet
 
         sys.path.append(settings["folder"])
         self.modules = settings["imports"]
@@ -120,13 +121,14 @@ class Server:
             results = self.table.run(program.function, arrays, program.buffers, self.mode, gpu)
         except Exception as error:
             return self.failure(error, program, arrays, gpu)
-        places, offset = [], 0
+        places = []
         for result in results:
+            offset = self.results_end
             if offset + result.nbytes > len(self.results):
                 return ["failed", f"the result has the absurd shape {result.shape}"]
             np.ndarray(result.shape, result.dtype, self.results, offset)[...] = result
             places.append([DTYPE_NAMES.get(result.dtype, ""), result.shape, offset])
-            offset += -(-result.nbytes // 64) * 64
+            self.results_end += -(-result.nbytes // 64) * 64
         return ["ok", places]
 
     def failure(

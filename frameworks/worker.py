@@ -1,7 +1,7 @@
 """Keeps a process that serves one framework, and replaces it without importing again if it dies.
 
 The arguments are the settings as JSON, and the descriptors of a socket and two shared memories.
-Each request and each reply is a line of JSON.
+A line of JSON brings a list of requests, and each gets a line in reply.
 """
 
 import ctypes
@@ -55,11 +55,12 @@ def main() -> None:
     libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     libc.mallopt(M_PERTURB, 0xA5)  # fills new allocations with 0x5a
     for line in open(socket, "rb", closefd=False):  # noqa: SIM115
-        number, kind, *arguments = decode(line.decode())[0]
-        try:
-            send([number, *getattr(server, kind)(*arguments)])
-        except Exception as error:
-            send([number, "error", f"{type(error).__name__}: {error}"])
+        server.results_end = 0
+        for number, kind, *arguments in decode(line.decode())[0]:
+            try:
+                send([number, *getattr(server, kind)(*arguments)])
+            except Exception as error:
+                send([number, "error", f"{type(error).__name__}: {error}"])
     os.kill(os.getppid(), signal.SIGKILL)
 
 

@@ -33,7 +33,8 @@ Framework::Framework(const FrameworkSpec& spec) : name_(spec.name) {
     rows[own.declarations()[i].op->name] = spec.rows[i].call;
 
   python_ = std::make_unique<Python>(spec, rows, inputs_memory(), results_);
-  const nlohmann::json reply = python_->ask("describe");
+  python_->queue("describe");
+  const nlohmann::json reply = python_->next_reply();
   if (reply[1] != "ok")
     throw std::runtime_error(
         fmt::format("{} does not start: {}", name_, reply[2].get<std::string>()));
@@ -87,11 +88,13 @@ std::string Framework::request(const corpus::Program& program,
   return text + "]," + (gpu_ ? std::to_string(*gpu_) : "null");
 }
 
-Framework::Outcome Framework::run(const corpus::Program& program,
-                                  std::span<const DeviceTensor> inputs, std::int64_t output_bytes,
-                                  const LockstepCall& call) {
-  const nlohmann::json reply =
-      python_->ask("run", fmt::format("{},{}", request(program, inputs), output_bytes));
+void Framework::submit(const corpus::Program& program, std::span<const DeviceTensor> inputs,
+                       std::int64_t output_bytes) {
+  python_->queue("run", fmt::format("{},{}", request(program, inputs), output_bytes));
+}
+
+Framework::Outcome Framework::collect(const LockstepCall& call) {
+  const nlohmann::json reply = python_->next_reply();
   const auto text = [&](std::size_t position) { return reply[position].get<std::string>(); };
   const std::string kind = text(1);
   if (kind == "error")
@@ -129,7 +132,8 @@ Framework::Outcome Framework::run(const corpus::Program& program,
 
 std::string Framework::script(const corpus::Program& program,
                               std::span<const DeviceTensor> inputs) {
-  const nlohmann::json reply = python_->ask("script", request(program, inputs));
+  python_->queue("script", request(program, inputs));
+  const nlohmann::json reply = python_->next_reply();
   if (reply[1] != "ok")
     throw std::runtime_error("cannot write the script: " + reply[2].get<std::string>());
   return reply[2];

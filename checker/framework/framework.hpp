@@ -44,14 +44,19 @@ class Framework {
   // Whether it gets a case whole, so that it can optimise across steps.
   [[nodiscard]] bool fuses() const { return facts.mode != "eager"; }
 
-  // Hands the outputs to `call`. A finding settles the case: it is skipped, or the process ended.
+  // Calls go over together when the first is collected, since each process runs a row of small
+  // ones much faster than it takes turns with the other.
+  void submit(const corpus::Program& program, std::span<const DeviceTensor> inputs,
+              std::int64_t output_bytes);
+
+  // Hands the outputs of the oldest call to `call`. A finding settles the case: it is skipped, or
+  // the process ended.
   struct Outcome {
     LockstepStatus status;
     std::optional<Finding> finding;
     bool is_sound = true;
   };
-  Outcome run(const corpus::Program& program, std::span<const DeviceTensor> inputs,
-              std::int64_t output_bytes, const LockstepCall& call);
+  Outcome collect(const LockstepCall& call);
 
   // Python source that makes the same call with nothing of Lockstep's.
   std::string script(const corpus::Program& program, std::span<const DeviceTensor> inputs);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -42,6 +43,9 @@ Python::Python(const FrameworkSpec& spec, const nlohmann::json& rows, const Shar
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
 
+  // Otherwise each reply would wake this process at the interpreter's cost.
+  const sched_param no_priority{};
+  sched_setscheduler(0, SCHED_BATCH, &no_priority);
   pid_ = fork();
   if (pid_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -85,10 +89,23 @@ std::string Python::read_line() {
   return line;
 }
 
-nlohmann::json Python::ask(std::string_view method, std::string_view arguments) {
-  const std::string request = fmt::format("[{},\"{}\"{}{}]\n", ++requests_, method,
-                                          arguments.empty() ? "" : ",", arguments);
-  send(socket_, request.data(), request.size(), MSG_NOSIGNAL);
+void Python::queue(std::string_view method, std::string_view arguments) {
+  pending_.push_back(fmt::format("\"{}\"{}{}", method, arguments.empty() ? "" : ",", arguments));
+}
+
+void Python::send_pending() {
+  std::string line;
+  for (const std::string& request : pending_)
+    fmt::format_to(std::back_inserter(line), "{}[{},{}]", line.empty() ? '[' : ',', ++sent_,
+                   request);
+  line += "]\n";
+  send(socket_, line.data(), line.size(), MSG_NOSIGNAL);
+}
+
+nlohmann::json Python::next_reply() {
+  if (answered_ == sent_) send_pending();
+  pending_.pop_front();
+  ++answered_;
   for (;;) {
     nlohmann::json reply = nlohmann::json::parse(read_line());
     if (reply[1] == "absent" || reply[1] == "unloadable") {
@@ -97,8 +114,10 @@ nlohmann::json Python::ask(std::string_view method, std::string_view arguments) 
       if (reply[1] == "absent") throw NotInstalled(message);
       throw std::runtime_error(message);
     }
+    // A process that ends takes the rest of its line along, which is then sent again.
+    if (reply[0].is_null()) answered_ = sent_;
     // An earlier request may be answered late, if its process had ended just before it.
-    if (reply[0].is_null() || reply[0] == requests_) return reply;
+    if (reply[0].is_null() || reply[0] == answered_) return reply;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <deque>
 #include <nlohmann/json_fwd.hpp>
 
 #include "checker/framework/shared_memory.hpp"
@@ -19,18 +20,23 @@ class Python {
   Python(const Python&) = delete;
   Python& operator=(const Python&) = delete;
 
-  // Calls a method of frameworks/server.py with arguments in JSON. The reply's element 1 says how
-  // it went, and is "ended" if the framework took its process down. Throws if the interpreter is
-  // gone.
-  nlohmann::json ask(std::string_view method, std::string_view arguments = "");
+  // Adds a call of a method of frameworks/server.py, with arguments in JSON.
+  void queue(std::string_view method, std::string_view arguments = "");
+
+  // To the oldest call. Its element 1 says how it went, and is "ended" if the framework took its
+  // process down. Throws if the interpreter is gone.
+  nlohmann::json next_reply();
 
  private:
+  void send_pending();
   std::string read_line();
 
   FrameworkSpec spec_;
   int socket_;
   pid_t pid_;
-  std::int64_t requests_ = 0;
+  std::deque<std::string> pending_;
+  std::int64_t sent_ = 0;
+  std::int64_t answered_ = 0;
   std::string incoming_;
 };
 

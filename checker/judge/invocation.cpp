@@ -54,11 +54,11 @@ DLTensor to_dlpack(Dtype dtype, View& view, std::byte* data, DLDeviceType device
 std::string output_name(std::size_t position) { return fmt::format("output {}", position); }
 
 Invocation::Invocation(const Runtime& runtime, const corpus::Step& step,
-                       std::span<const DeviceTensor> inputs, const reference::Outputs* expected)
-    : runtime_(runtime), step_(step), inputs_(inputs), expected_(expected) {
-  for (const DeviceTensor& input : inputs) elements_ += element_count(input.view.shape);
-  if (expected == nullptr) return;
-  for (const reference::Output& output : *expected) elements_ += element_count(output.shape);
+                       std::vector<DeviceTensor> inputs, std::optional<reference::Outputs> expected)
+    : runtime_(runtime), step_(step), inputs_(std::move(inputs)), expected_(std::move(expected)) {
+  for (const DeviceTensor& input : inputs_) elements_ += element_count(input.view.shape);
+  if (!expected_) return;
+  for (const reference::Output& output : *expected_) elements_ += element_count(output.shape);
 }
 
 template <class Allocate>
@@ -128,7 +128,7 @@ void* Invocation::allocate_output(DLDataType type, std::span<const std::int64_t>
   const bool is_plausible =
       is_within_limits(shape) && element_count(shape) * (type.bits / 8) <= plausible_bytes();
 
-  if (expected_ != nullptr && outputs.size() < expected_->size()) {
+  if (expected_ && outputs.size() < expected_->size()) {
     const reference::Output& expected = (*expected_)[outputs.size()];
     if (shape != expected.shape) {
       findings.push_back({Verdict::shape, "wrong shape",
@@ -141,8 +141,7 @@ void* Invocation::allocate_output(DLDataType type, std::span<const std::int64_t>
                           fmt::format("{}: expected dtype {}, got {}", output, name(expected.dtype),
                                       dtype ? name(*dtype) : "an unknown one")});
     }
-  } else if (std::ssize(outputs) >= reference::max_outputs ||
-             (expected_ != nullptr && !is_plausible)) {
+  } else if (std::ssize(outputs) >= reference::max_outputs || (expected_ && !is_plausible)) {
     findings.push_back(
         {Verdict::shape, "wrong number of outputs", "the target asks for too many outputs"});
     return nullptr;

@@ -13,9 +13,9 @@ namespace lockstep::checker {
 // dtype of each output as it is asked for.
 class Invocation {
  public:
-  // `expected` is null for an invalid call.
-  Invocation(const Runtime& runtime, const corpus::Step& step, std::span<const DeviceTensor> inputs,
-             const reference::Outputs* expected);
+  // An invalid call has nothing `expected`.
+  Invocation(const Runtime& runtime, const corpus::Step& step, std::vector<DeviceTensor> inputs,
+             std::optional<reference::Outputs> expected);
 
   LockstepStatus run(const std::function<LockstepStatus(const LockstepCall*)>& op,
                      std::optional<Dtype> dtype);
@@ -24,7 +24,7 @@ class Invocation {
   [[nodiscard]] std::int64_t elements() const { return elements_; }
 
   [[nodiscard]] std::span<const DeviceTensor> inputs() const { return inputs_; }
-  [[nodiscard]] const reference::Outputs* expected() const { return expected_; }
+  [[nodiscard]] const std::optional<reference::Outputs>& expected() const { return expected_; }
   [[nodiscard]] std::int64_t first_output_bytes() const {
     return expected_->empty()
                ? 0
@@ -48,8 +48,8 @@ class Invocation {
 
   const Runtime& runtime_;
   const corpus::Step& step_;
-  std::span<const DeviceTensor> inputs_;
-  const reference::Outputs* expected_;
+  std::vector<DeviceTensor> inputs_;
+  std::optional<reference::Outputs> expected_;
   std::int64_t elements_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "checker/judge/judge.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 #include "checker/judge/compare.hpp"
@@ -25,35 +26,24 @@ struct BadCase : std::runtime_error {
 bool is_finite(const reference::Tensor& tensor) {
   bool all = true;
   std::array<Word, reference::block_size> words;
-  for_each_chunk({0, is_float(tensor.dtype()) ? tensor.count() : 0}, reference::block_size,
-                 [&](Range range) {
-                   const std::span piece(words.data(), range.count);
-                   tensor.read(range.first, piece);
-                   all = all && std::ranges::all_of(piece, [&](Word word) {
-                           return std::isfinite(to_real(tensor.dtype(), word));
-                         });
-                 });
+  for_each_chunk(
+      {0, is_float(tensor.dtype()) ? tensor.count() : 0}, reference::block_size, [&](Range range) {
+        if (!all) return;
+        const std::span piece(words.data(), range.count);
+        tensor.read(range.first, piece);
+        all = std::ranges::all_of(
+            piece, [&](Word word) { return std::isfinite(to_real(tensor.dtype(), word)); });
+      });
   return all;
 }
 
 }  // namespace
 
-Result Judge::judge(const corpus::Case& test_case) {
-  result_ = {};
-  Hasher digest;
+// Turns whatever goes wrong into the case's finding.
+void Judge::attempt(const std::function<void()>& action) {
+  const auto start = std::chrono::steady_clock::now();
   try {
-    for (const corpus::Buffer& buffer : test_case.buffers)
-      named_.emplace(buffer.name, prepare(buffer.tensor));
-    if (target_.framework && target_.framework->fuses() &&
-        test_case.steps.size() + test_case.buffers.size() > 1) {
-      judge_fused({test_case.steps, test_case.buffers}, digest);
-    } else {
-      for (const corpus::Step& step : test_case.steps) {
-        ++result_.step;
-        judge_step(step, digest);
-        if (!result_.findings.empty() || result_.is_invalid_call) break;
-      }
-    }
+    action();
   } catch (const OutOfMemory& error) {
     result_.findings = {{Verdict::skipped, "not enough memory", error.what()}};
   } catch (const reference::BeyondLimits& error) {
@@ -64,19 +54,50 @@ Result Judge::judge(const corpus::Case& test_case) {
     result_.findings = {{Verdict::error, "checker failure", error.what()}};
     is_sound_ = false;
   }
+  result_.microseconds += (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(1);
+}
+
+std::int64_t Judge::start(const corpus::Case& test_case) {
+  case_ = &test_case;
+  result_ = {};
+  attempt([&] {
+    for (const corpus::Buffer& buffer : test_case.buffers)
+      named_.emplace(buffer.name, prepare(buffer.tensor));
+    const bool is_fused = target_.framework && target_.framework->fuses() &&
+                          test_case.steps.size() + test_case.buffers.size() > 1;
+    is_fused ? prepare_fused() : prepare_next_step();
+  });
+  return call_ ? call_->elements() : 0;
+}
+
+Result Judge::finish() {
+  attempt([&] {
+    Hasher digest;
+    while (call_) {
+      judge_call(*call_, digest);
+      const bool goes_on = result_.findings.empty() && !why_invalid_;
+      if (goes_on && program_.steps.size() == 1 && program_.buffers.empty())
+        name_outputs(program_.steps.front(), *call_);
+      call_.reset();
+      if (goes_on && result_.step < std::ssize(case_->steps)) prepare_next_step();
+    }
+  });
+  call_.reset();
   named_.clear();
   std::ranges::stable_sort(result_.findings, {}, &Finding::kind);
   result_.findings.resize(std::min(result_.findings.size(), max_findings));
   return std::move(result_);
 }
 
-Result Judge::judge_repeatedly(const corpus::Case& test_case, std::int64_t times) {
+Result Judge::finish_repeatedly(std::int64_t times) {
   const bool may_vary = std::ranges::any_of(
-      test_case.steps, [](const corpus::Step& step) { return step.op->traits.scatters; });
-  Result first = judge(test_case);
+      case_->steps, [](const corpus::Step& step) { return step.op->traits.scatters; });
+  Result first = finish();
   for (std::int64_t attempt = 2; attempt <= times && first.findings.empty() && is_sound_;
        ++attempt) {
-    Result again = judge(test_case);
+    start(*case_);
+    Result again = finish();
+    first.microseconds = again.microseconds += first.microseconds;
     if (again.findings.empty() && (may_vary || again.digest == first.digest)) continue;
     again.findings.push_back(
         {Verdict::unstable, "results differ between repeats",
@@ -145,48 +166,47 @@ Judge::Operand Judge::prepare(const corpus::Argument& argument) {
   return {upload(target_.runtime, values, corpus::memory_view(*spec)), values};
 }
 
-void Judge::judge_step(const corpus::Step& step, Hasher& digest) {
+Judge::Operands Judge::prepare_inputs(std::span<const corpus::Argument> arguments,
+                                      const reference::Op* op) {
+  Operands all;
+  for (const corpus::Argument& argument : arguments) {
+    Operand operand = prepare(argument);
+    const std::size_t position = all.values.size();
+    operand.device.buffer->seal(op != nullptr ? fmt::format("input {}", op->operand(position).name)
+                                              : fmt::format("input {}", position));
+    all.devices.push_back(std::move(operand.device));
+    all.values.push_back(std::move(operand.values));
+  }
+  return all;
+}
+
+void Judge::prepare_next_step() {
+  const corpus::Step& step = case_->steps[result_.step++];
   const std::optional<std::size_t> declared = find_declared(step);
   if (!declared) return;
-  const corpus::Declaration& declaration = target_.catalog.declarations()[*declared];
+  declared_ = *declared;
+  const corpus::Declaration& declaration = target_.catalog.declarations()[declared_];
 
-  std::vector<DeviceTensor> inputs;
-  std::vector<reference::Tensor> values;
-  for (const corpus::Argument& argument : step.arguments) {
-    Operand operand = prepare(argument);
-    if (declaration.needs_finite && !is_finite(operand.values)) return skip("NaN or infinity");
-    operand.device.buffer->seal(fmt::format("input {}", step.op->operand(inputs.size()).name));
-    inputs.push_back(std::move(operand.device));
-    values.push_back(std::move(operand.values));
-  }
-  reference::Outputs expected;
-  std::optional<std::string> why_invalid;
+  Operands inputs = prepare_inputs(step.arguments, step.op);
+  if (declaration.needs_finite && !std::ranges::all_of(inputs.values, is_finite))
+    return skip("NaN or infinity");
   try {
-    expected = reference::Call(*step.op, std::move(values), step.attributes).expect();
-    for (const Accuracy& accuracy : accuracies_) accuracy.apply(*step.op, expected);
+    submit({{&step, 1}}, std::move(inputs.devices),
+           reference::Call(*step.op, std::move(inputs.values), step.attributes).expect());
   } catch (const reference::InvalidCall& error) {
     // What a framework makes of a call that Lockstep does not define is its own affair.
     if (!declaration.validates || target_.framework) return skip("invalid call");
-    why_invalid = error.what();
     result_.is_invalid_call = true;
+    submit({{&step, 1}}, std::move(inputs.devices), std::nullopt);
+    why_invalid_ = error.what();
   }
-
-  Invocation call(target_.runtime, step, inputs, why_invalid ? nullptr : &expected);
-  judge_call(call, {{&step, 1}}, *declared, why_invalid, digest);
-  if (result_.findings.empty() && !why_invalid) name_outputs(step, call);
 }
 
 // The result has the last step's op, since no earlier one can be seen.
-void Judge::judge_fused(const corpus::Program& program, Hasher& digest) {
-  std::vector<DeviceTensor> inputs;
-  std::vector<reference::Tensor> values;
-  for (const corpus::Argument& argument : program.inputs()) {
-    Operand operand = prepare(argument);
-    operand.device.buffer->seal(fmt::format("input {}", inputs.size()));
-    inputs.push_back(std::move(operand.device));
-    values.push_back(std::move(operand.values));
-  }
-  result_.dtype = values.empty() ? "" : name(values.front().dtype());
+void Judge::prepare_fused() {
+  const corpus::Program program{case_->steps, case_->buffers};
+  Operands inputs = prepare_inputs(program.inputs(), nullptr);
+  result_.dtype = inputs.values.empty() ? "" : name(inputs.values.front().dtype());
   for (const corpus::Step& step : program.steps) {
     ++result_.step;
     result_.op = step.op->name;
@@ -196,25 +216,34 @@ void Judge::judge_fused(const corpus::Program& program, Hasher& digest) {
       return skip("op");
   }
   witness_.starts_step(result_);
-  reference::Outputs expected;
   try {
-    expected = program.expect(values);
+    submit(program, std::move(inputs.devices), program.expect(inputs.values));
   } catch (const reference::InvalidCall&) {
-    return skip("invalid call");
+    skip("invalid call");
   }
-  for (const Accuracy& accuracy : accuracies_) accuracy.apply(*program.steps.back().op, expected);
-  Invocation call(target_.runtime, program.steps.back(), inputs, &expected);
-  judge_call(call, program, 0, std::nullopt, digest);
 }
 
-void Judge::judge_call(Invocation& call, const corpus::Program& program, std::size_t declared,
-                       const std::optional<std::string>& why_invalid, Hasher& digest) {
+void Judge::submit(const corpus::Program& program, std::vector<DeviceTensor>&& inputs,
+                   std::optional<reference::Outputs> expected) {
+  const corpus::Step& last = program.steps.back();
+  if (expected) {
+    for (const Accuracy& accuracy : accuracies_) accuracy.apply(*last.op, *expected);
+  }
+  program_ = program;
+  why_invalid_.reset();
+  call_.emplace(target_.runtime, last, std::move(inputs), std::move(expected));
+  if (target_.framework)
+    target_.framework->submit(program, call_->inputs(), call_->first_output_bytes());
+}
+
+void Judge::judge_call(Invocation& call, Hasher& digest) {
+  witness_.starts_step(result_);
   Framework::Outcome outcome{};
   witness_.enters_target(call.elements());
   const LockstepStatus status = call.run(
       [&](const LockstepCall* raw) {
-        if (!target_.framework) return [&]() noexcept { return target_.ops[declared].run(raw); }();
-        outcome = target_.framework->run(program, call.inputs(), call.first_output_bytes(), *raw);
+        if (!target_.framework) return [&]() noexcept { return target_.ops[declared_].run(raw); }();
+        outcome = target_.framework->collect(*raw);
         return outcome.status;
       },
       dtype_);
@@ -226,7 +255,7 @@ void Judge::judge_call(Invocation& call, const corpus::Program& program, std::si
 
   add(call.findings);
   add(std::move(device.findings));
-  judge_status(call, status, why_invalid);
+  judge_status(call, status);
   if (is_sound_) {
     const auto inspect = [&](const Buffer& buffer) {
       if (const auto damage = buffer.find_damage()) add({*damage});
@@ -234,17 +263,16 @@ void Judge::judge_call(Invocation& call, const corpus::Program& program, std::si
     for (const DeviceTensor& input : call.inputs()) inspect(*input.buffer);
     for (const DeviceTensor& output : call.outputs) inspect(*output.buffer);
     std::ranges::for_each(call.scratch, inspect);
-    if (status == LOCKSTEP_OK && !why_invalid) judge_outputs(call, *call.expected(), digest);
+    if (status == LOCKSTEP_OK && !why_invalid_) judge_outputs(call, *call.expected(), digest);
   }
   if (!result_.findings.empty()) add(std::move(device.handled_launches));
 }
 
-void Judge::judge_status(const Invocation& call, LockstepStatus status,
-                         const std::optional<std::string>& why_invalid) {
-  if (why_invalid) {
+void Judge::judge_status(const Invocation& call, LockstepStatus status) {
+  if (why_invalid_) {
     if (status != LOCKSTEP_OK) return;
     add({{Verdict::accepted, "invalid call accepted",
-          "the call succeeded, although " + *why_invalid}});
+          "the call succeeded, although " + *why_invalid_}});
   } else if (status == LOCKSTEP_NO_KERNEL) {
     add({{Verdict::missing, "no kernel",
           fmt::format("{} is declared, but has no kernel for {} on {}{}{}", result_.op,

@@ -25,13 +25,17 @@ class Judge {
         Witness& witness)
       : target_(target), chunk_(chunk), accuracies_(accuracies), witness_(witness) {}
 
+  // Prepares the case's first call, which a framework may make at any time from now on. Gives its
+  // size in elements. The case must last until `finish`.
+  std::int64_t start(const corpus::Case& test_case);
+
   // Judges each step on the inputs that the target really gave it, up to the first wrong one.
-  // The caller sets the result's case ID and time.
-  Result judge(const corpus::Case& test_case);
+  // The caller sets the result's case ID.
+  Result finish();
 
   // The first result that does not pass, or else the first, which is unstable if an op that should
   // be deterministic gave other outputs later.
-  Result judge_repeatedly(const corpus::Case& test_case, std::int64_t times);
+  Result finish_repeatedly(std::int64_t times);
 
   // Once this is false, no further case can run in this process.
   [[nodiscard]] bool is_sound() const { return is_sound_; }
@@ -42,16 +46,23 @@ class Judge {
     reference::Tensor values;
   };
 
-  void judge_step(const corpus::Step& step, Hasher& digest);
-  void judge_fused(const corpus::Program& program, Hasher& digest);
-  void judge_call(Invocation& call, const corpus::Program& program, std::size_t declared,
-                  const std::optional<std::string>& why_invalid, Hasher& digest);
+  struct Operands {
+    std::vector<DeviceTensor> devices;
+    std::vector<reference::Tensor> values;
+  };
+
+  void attempt(const std::function<void()>& action);
+  void prepare_next_step();
+  void prepare_fused();
+  Operands prepare_inputs(std::span<const corpus::Argument> arguments, const reference::Op* op);
+  void submit(const corpus::Program& program, std::vector<DeviceTensor>&& inputs,
+              std::optional<reference::Outputs> expected);
+  void judge_call(Invocation& call, Hasher& digest);
   [[nodiscard]] std::vector<corpus::TensorSpec> input_specs(const corpus::Step& step) const;
   std::optional<std::size_t> find_declared(const corpus::Step& step);
   void skip(std::string_view what);
   Operand prepare(const corpus::Argument& argument);
-  void judge_status(const Invocation& call, LockstepStatus status,
-                    const std::optional<std::string>& why_invalid);
+  void judge_status(const Invocation& call, LockstepStatus status);
   void judge_outputs(const Invocation& call, const reference::Outputs& expected, Hasher& digest);
   void name_outputs(const corpus::Step& step, const Invocation& call);
   void add(std::vector<Finding> findings);
@@ -63,9 +74,16 @@ class Judge {
   bool is_sound_ = true;
 
   // Of the case in hand.
+  const corpus::Case* case_ = nullptr;
   Result result_;
   std::optional<Dtype> dtype_;
   std::map<std::string, Operand> named_;
+
+  // Of the call that is prepared, if any.
+  std::optional<Invocation> call_;
+  corpus::Program program_;
+  std::size_t declared_ = 0;
+  std::optional<std::string> why_invalid_;
 };
 
 }  // namespace lockstep::checker

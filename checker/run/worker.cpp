@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-#include <chrono>
+#include <deque>
 
 #include "checker/device/driver.hpp"
 #include "checker/judge/judge.hpp"
@@ -60,6 +60,51 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
 }
 
+// Cases that are started and not yet answered. Only a framework gets several at a time.
+class Batch {
+ public:
+  Batch(const Target& target, const WorkerSetup& setup, std::span<const Accuracy> accuracies,
+        Witness& witness, Channel& channel)
+      : repeat_(setup.repeat),
+        channel_(channel),
+        cases_(target.framework && setup.repeat == 1 ? max_cases : 1) {
+    while (judges_.size() < cases_.size())
+      judges_.emplace_back(target, setup.chunk, accuracies, witness);
+  }
+
+  // These give false once the process is unsound.
+  bool add(corpus::Case test_case) {
+    // A later step would have to wait behind the other cases' calls.
+    const bool goes_alone = test_case.steps.size() > 1;
+    if (goes_alone && !finish()) return false;
+    Judge& judge = judges_[size_];
+    elements_ += judge.start(cases_[size_] = std::move(test_case));
+    const bool is_full = ++size_ == cases_.size() || elements_ >= max_elements;
+    return (!goes_alone && !is_full && judge.is_sound()) || finish();
+  }
+
+  bool finish() {
+    for (std::size_t i = 0; i < size_; ++i) {
+      Result result = judges_[i].finish_repeatedly(repeat_);
+      send(channel_, encode(Answer{std::move(result), !judges_[i].is_sound()}));
+      if (!judges_[i].is_sound()) return false;
+    }
+    size_ = elements_ = 0;
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t max_cases = 64;
+  static constexpr std::int64_t max_elements = 1 << 16;
+
+  std::int64_t repeat_;
+  Channel& channel_;
+  std::vector<corpus::Case> cases_;
+  std::deque<Judge> judges_;
+  std::size_t size_ = 0;
+  std::int64_t elements_ = 0;
+};
+
 }  // namespace
 
 void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
@@ -84,17 +129,12 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
   if (!channel.fill()) return;
   const corpus::OwnOps own = target->catalog.own_ops();
   const std::vector<Accuracy> accuracies = Accuracy::parse_all(setup.accuracies, own);
-  Judge judge(*target, setup.chunk, accuracies, witness);
+  Batch batch(*target, setup, accuracies, witness, channel);
   do {
     while (const auto text = channel.take()) {
-      const auto start = std::chrono::steady_clock::now();
-      Result result = judge.judge_repeatedly(corpus::parse_case(*text, 0, own), setup.repeat);
-      result.microseconds =
-          (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(1);
-      send(channel, encode(Answer{std::move(result), !judge.is_sound()}));
-      if (!judge.is_sound()) return;
+      if (!batch.add(corpus::parse_case(*text, 0, own))) return;
     }
-  } while (channel.fill());
+  } while (batch.finish() && channel.fill());
 }
 
 }  // namespace lockstep::checker

@@ -77,13 +77,14 @@ def neg(x):
 )",
       {{"neg", "own.neg(x)"}, {"double_relu(x[n]) = relu(add(x, x)); dtypes=f32", "2 * x.relu()"}});
   box.write("cases.txt",
-            "neg(f32[1])\nneg(f32[2])\nneg(f32[3,99])\nneg(f32[4])\nneg(f32[5,2](layout=transposed)"
+            "neg(f32[5,3](layout=transposed))\nneg(f32[1])\nneg(f32[2])\nneg(f32[3,99])\nneg(f32[4]"
+            ")\nneg(f32[5,2](layout=transposed)"
             ")\ndouble_relu(f32[9])\n");
   const Outcome outcome =
       run(box, "mine", {"--corpus", "cases.txt", "--timeout", "2", "--jobs", "1"});
   INFO(outcome.out << outcome.err);
   CHECK(box.rows("SELECT verdict FROM results ORDER BY op DESC, case_text") ==
-        Words{"crash", "timeout", "value", "memory", "pass", "pass"});
+        Words{"crash", "timeout", "value", "memory", "pass", "pass", "pass"});
   CHECK_THAT(outcome.out, has("Segmentation fault") && has("got 1.5365222e+16") && !has("chatter"));
 }
 
