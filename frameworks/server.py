@@ -21,6 +21,15 @@ def literal(value: Any) -> str:
     )
 
 
+def copy(to: Any, result: Any) -> None:
+    """NumPy loops along the last axis, which is slow where that is short and strided."""
+    if result.size < 4096 or result.flags.c_contiguous or result.shape[-1] > 8:
+        to[...] = result
+        return
+    for column in range(result.shape[-1]):
+        to[..., column] = result[..., column]
+
+
 class Program:
     """Steps as a Python function. An operand is a variable's name, a list of them, or None."""
 
@@ -126,7 +135,7 @@ class Server:
             offset = self.results_end
             if offset + result.nbytes > len(self.results):
                 return ["failed", f"the result has the absurd shape {result.shape}"]
-            np.ndarray(result.shape, result.dtype, self.results, offset)[...] = result
+            copy(np.ndarray(result.shape, result.dtype, self.results, offset), result)
             places.append([DTYPE_NAMES.get(result.dtype, ""), result.shape, offset])
             self.results_end += -(-result.nbytes // 64) * 64
         return ["ok", places]
