@@ -3,4 +3,5 @@ target_include_directories(lockstep_abi INTERFACE include)
 target_link_libraries(lockstep_abi INTERFACE dlpack::dlpack)
 
 lockstep_layer(core STATIC)
-target_link_libraries(lockstep_core PUBLIC lockstep_abi fmt::fmt PRIVATE PkgConfig::xxhash)
+target_link_libraries(lockstep_core PUBLIC lockstep_abi fmt::fmt
+                      PRIVATE PkgConfig::xxhash OpenMP::OpenMP_CXX)

@@ -9,6 +9,8 @@ struct Program {
   std::span<const Step> steps;
   std::span<const Buffer> buffers;
 
+  [[nodiscard]] bool is_one_step() const { return steps.size() == 1 && buffers.empty(); }
+
   // The buffers' names, then each argument that neither they nor an earlier step supply.
   [[nodiscard]] std::vector<Argument> inputs() const;
 

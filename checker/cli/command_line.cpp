@@ -56,6 +56,13 @@ void Options::integer(const char* name, std::int64_t& value, std::int64_t low, s
       ->capture_default_str();
 }
 
+void Options::bytes(const char* name, std::int64_t& value, const char* help) {
+  app_.add_option(name, value, help)
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 60).description(""));
+}
+
 void Options::seconds(const char* name, double& value, const char* help) {
   app_.add_option(name, value, help)
       ->type_name("SECONDS")

@@ -32,6 +32,7 @@ class Options {
 
   void integer(const char* name, std::int64_t& value, std::int64_t low, std::int64_t high,
                const char* help);
+  void bytes(const char* name, std::int64_t& value, const char* help);
   void seconds(const char* name, double& value, const char* help);
   void flag(const char* name, bool& value, const char* help);
 

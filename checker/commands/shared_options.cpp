@@ -51,6 +51,8 @@ void declare_run(Options& options, RunOptions& run) {
   options.flag("--resume", run.resume, "Continue where an interrupted run stopped");
   options.integer("--jobs", run.jobs, 1, 1024,
                   "Worker processes; by default one per core, or one on a GPU");
+  options.bytes("--memory", run.memory,
+                "The most that cases may take at once, as in 8GB; by default what is free");
   declare_timeout(options, run);
   options.integer("--chunk", run.chunk, 1, 1 << 24, "Elements compared at a time");
 }

@@ -6,18 +6,23 @@
 #include <memory>
 
 #include "core/hash.hpp"
+#include "core/parallel.hpp"
 
 namespace lockstep::checker {
 
-Buffer::Buffer(const Runtime& runtime, std::size_t bytes, std::string name)
+Buffer::Buffer(const Runtime& runtime, std::size_t bytes, std::string name, bool needs_poison)
     : runtime_(runtime),
       size_(bytes),
       base_(runtime.allocate(bytes + 2 * guard_bytes)),
       name_(std::move(name)) {
-  runtime.fill(base_, poison, bytes + 2 * guard_bytes);
+  if (needs_poison) {
+    runtime.fill(base_, poison, bytes + 2 * guard_bytes);
+  } else {
+    for (std::byte* guard : {base_, data() + bytes}) runtime.fill(guard, poison, guard_bytes);
+  }
   if (runtime.simulator == nullptr) return;
   runtime.simulator->confine(data(), size_, name_.c_str(), 0);
-  runtime.simulator->mark_undefined(data(), size_);
+  if (needs_poison) runtime.simulator->mark_undefined(data(), size_);
 }
 
 void Buffer::seal(std::string name) {
@@ -27,14 +32,15 @@ void Buffer::seal(std::string name) {
 }
 
 std::uint64_t Buffer::hash_contents() const {
-  const auto piece = std::make_unique_for_overwrite<std::byte[]>(std::min(size_, transfer_bytes));
-  Hasher hasher;
-  for (std::size_t done = 0; done < size_; done += transfer_bytes) {
-    const std::span bytes(piece.get(), std::min(size_ - done, transfer_bytes));
-    runtime_.download(bytes, data() + done);
-    hasher.add(bytes);
-  }
-  return hasher.value();
+  std::uint64_t total = 0;
+  for_each_piece({0, static_cast<std::int64_t>(size_)}, [&](Range piece) -> InOrder {
+    const auto bytes = std::make_unique_for_overwrite<std::byte[]>(piece.count);
+    runtime_.download(std::span(bytes.get(), piece.count), data() + piece.first);
+    const std::uint64_t part =
+        hash({reinterpret_cast<const char*>(bytes.get()), static_cast<std::size_t>(piece.count)});
+    return [&total, part] { total = random_bits(total, part); };
+  });
+  return total;
 }
 
 std::optional<Finding> Buffer::find_damage() const {

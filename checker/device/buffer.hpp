@@ -11,15 +11,20 @@ namespace lockstep::checker {
 // would pass for any computed NaN, and zero for many results.
 inline constexpr std::byte poison{0x5a};
 
-// The most that one copy to or from the device moves.
+// How much of an output is copied from the device at a time.
 inline constexpr std::size_t transfer_bytes = 1 << 18;
+
+inline Finding lack_of_memory(const OutOfMemory& error) {
+  return {Verdict::skipped, "not enough memory", error.what()};
+}
 
 // Poisoned device memory between guard bytes.
 class Buffer {
  public:
-  // On the simulator, kernels may touch only these bytes, which start out undefined.
-  Buffer(const Runtime& runtime, std::size_t bytes, std::string name);
-  ~Buffer() { runtime_.release(base_); }
+  // On the simulator, kernels may touch only these bytes, which start out undefined. Bytes that
+  // will all be uploaded need no poison.
+  Buffer(const Runtime& runtime, std::size_t bytes, std::string name, bool needs_poison = true);
+  ~Buffer() { runtime_.release(base_, size_ + 2 * guard_bytes); }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 

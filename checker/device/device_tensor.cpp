@@ -1,5 +1,6 @@
 #include "checker/device/device_tensor.hpp"
 
+#include "core/parallel.hpp"
 #include "corpus/inputs/layout.hpp"
 
 namespace lockstep::checker {
@@ -11,7 +12,9 @@ DeviceTensor upload(const Runtime& runtime, const Tensor& values, const View& vi
   const std::int64_t size = size_of(dtype);
   const corpus::StorageOrder order(view);
   const View& places = order.places;
-  const auto buffer = std::make_shared<Buffer>(runtime, order.extent() * size, "an input");
+  const bool has_gaps = order.extent() > element_count(places.shape);
+  const auto buffer = std::make_shared<Buffer>(runtime, order.extent() * size, "an input",
+                                               has_gaps || values.count() < piece_size);
   if (values.count() == 0) return {dtype, view, buffer};
 
   const Tensor ordered = values.viewed(order.indices);
@@ -20,11 +23,12 @@ DeviceTensor upload(const Runtime& runtime, const Tensor& values, const View& vi
                    std::span(ordered.bytes(), ordered.count() * size));
     return {dtype, view, buffer};
   }
-  std::array<Word, reference::block_size> words;
-  std::vector<std::byte> staged;
-  for_each_chunk({0, ordered.count()}, transfer_bytes / size, [&](Range piece) {
+  for_each_piece({0, ordered.count()}, [&](Range piece) -> InOrder {
     const std::int64_t first = places.place_of(piece.first);
-    staged.assign((places.place_of(piece.first + piece.count - 1) + 1 - first) * size, poison);
+    const std::int64_t bytes = (places.place_of(piece.first + piece.count - 1) + 1 - first) * size;
+    const auto staged = std::make_shared_for_overwrite<std::byte[]>(bytes);
+    if (bytes > piece.count * size) std::fill_n(staged.get(), bytes, poison);
+    std::array<Word, reference::block_size> words;
     for_each_chunk(piece, reference::block_size, [&](Range block) {
       ordered.read(block.first, std::span(words.data(), block.count));
       places.for_each_run(block, [&](std::int64_t done, std::int64_t place, std::int64_t count) {
@@ -32,7 +36,9 @@ DeviceTensor upload(const Runtime& runtime, const Tensor& values, const View& vi
              places.strides.back());
       });
     });
-    runtime.upload(buffer->data() + first * size, staged);
+    return [&runtime, to = buffer->data() + first * size, staged, bytes] {
+      runtime.upload(to, std::span(staged.get(), bytes));
+    };
   });
   return {dtype, view, buffer};
 }
@@ -53,7 +59,8 @@ Tensor stream(const DeviceTensor& tensor) {
   };
   return Tensor::from_ranges(
       tensor.dtype, tensor.view.shape,
-      [tensor, window = std::make_shared<Window>()](Range range, std::span<Word> out) {
+      [tensor, windows = std::make_shared<PerThread<Window>>()](Range range, std::span<Word> out) {
+        Window* const window = &windows->get();
         const Buffer& buffer = *tensor.buffer;
         const std::size_t start = range.first * size_of(tensor.dtype);
         const std::size_t bytes = range.count * size_of(tensor.dtype);

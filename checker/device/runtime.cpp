@@ -4,6 +4,9 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
+
+#include "checker/report/text.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -15,7 +18,12 @@ constexpr Runtime::Error error_memory_allocation = 2;
 
 }  // namespace
 
-Runtime::Runtime(const SharedLibrary& target, int ordinal) {
+OutOfMemory::OutOfMemory(std::int64_t needed, std::int64_t available, const char* place)
+    : std::runtime_error(fmt::format("it needs at least {} of {} memory, and may have {}",
+                                     size_text(needed), place, size_text(available))),
+      needed(needed) {}
+
+Runtime::Runtime(const SharedLibrary& target, int ordinal) : ordinal_(ordinal) {
   malloc_ = target.find<Error(std::byte**, std::size_t)>("cudaMalloc");
   free_ = target.find<Error(void*)>("cudaFree");
   target.bind(memset_, "cudaMemset");
@@ -27,10 +35,9 @@ Runtime::Runtime(const SharedLibrary& target, int ordinal) {
   if (auto* get = target.find<decltype(lockstep_simulator)>("lockstep_simulator")) {
     simulator = get();
   }
-
-  Error (*set_device)(int) = nullptr;
-  target.bind(set_device, "cudaSetDevice");
-  check(set_device(ordinal), "using the device");
+  target.bind(set_device_, "cudaSetDevice");
+  target.bind(memory_info_, "cudaMemGetInfo");
+  check(set_device_(ordinal), "using the device");
 }
 
 Runtime Runtime::on_cpu() {
@@ -63,15 +70,45 @@ void Runtime::check(Error error, const char* action) const {
   if (error != 0) throw std::runtime_error(fmt::format("{} failed: {}", action, error_text(error)));
 }
 
+// CUDA keeps a current device for each thread.
+void Runtime::join_device() const {
+  thread_local bool has_joined = false;
+  if (!is_cpu && !std::exchange(has_joined, true)) check(set_device_(ordinal_), "using the device");
+}
+
+std::int64_t Runtime::free_on_device() const {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (!is_cpu) check(memory_info_(&free, &total), "measuring the device's memory");
+  return static_cast<std::int64_t>(free);
+}
+
+void Runtime::require_room(std::int64_t bytes) const {
+  if (is_cpu || simulator != nullptr) {
+    if (allowance != nullptr && held_ + bytes > allowance->share)
+      throw OutOfMemory(held_ + bytes, allowance->whole, "host");
+  } else if (bytes > 64 << 20 && bytes > free_on_device()) {  // asking costs more than a small case
+    throw OutOfMemory(held_ + bytes, held_ + free_on_device(), "device");
+  }
+}
+
 std::byte* Runtime::allocate(std::size_t bytes) const {
+  const auto size = static_cast<std::int64_t>(bytes);
+  require_room(size);
   std::byte* device = nullptr;
   const Error error = malloc_(&device, bytes);
   if (error == error_memory_allocation) {
     last_error_();
-    throw OutOfMemory(fmt::format("the device has no room for {} more bytes", bytes));
+    throw OutOfMemory(held_ + size, held_ + free_on_device(), "device");
   }
   check(error, "an allocation");
+  held_ += size;
   return device;
+}
+
+void Runtime::release(std::byte* device, std::size_t bytes) const {
+  free_(device);
+  held_ -= static_cast<std::int64_t>(bytes);
 }
 
 void Runtime::fill(std::byte* device, std::byte value, std::size_t bytes) const {
@@ -79,10 +116,12 @@ void Runtime::fill(std::byte* device, std::byte value, std::size_t bytes) const 
 }
 
 void Runtime::upload(std::byte* device, std::span<const std::byte> host) const {
+  join_device();
   check(memcpy_(device, host.data(), host.size(), host_to_device), "a copy to the device");
 }
 
 void Runtime::download(std::span<std::byte> host, const std::byte* device) const {
+  join_device();
   check(memcpy_(host.data(), device, host.size(), device_to_host), "a copy from the device");
 }
 

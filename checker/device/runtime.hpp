@@ -2,6 +2,7 @@
 
 #include <lockstep/simulator.h>
 
+#include <atomic>
 #include <functional>
 #include <span>
 
@@ -9,9 +10,17 @@
 
 namespace lockstep::checker {
 
-// The device has no room for an allocation.
+// A case needs more memory than it may have.
 struct OutOfMemory : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  std::int64_t needed;  // at least, in bytes
+
+  OutOfMemory(std::int64_t needed, std::int64_t available, const char* place);
+};
+
+// What a worker's cases may take of the host's memory. The coordinator sets it.
+struct Allowance {
+  std::atomic<std::int64_t> share;
+  std::atomic<std::int64_t> whole;  // for a case that runs alone
 };
 
 // The CUDA runtime that a target is bound to, whether NVIDIA's or the simulator's, or the same
@@ -27,12 +36,13 @@ class Runtime {
   static Runtime on_cpu(std::byte* (*allocate)(std::size_t), void (*release)(void*));
 
   // These throw if they fail.
+  void require_room(std::int64_t bytes) const;
   [[nodiscard]] std::byte* allocate(std::size_t bytes) const;
   void fill(std::byte* device, std::byte value, std::size_t bytes) const;
   void upload(std::byte* device, std::span<const std::byte> host) const;
   void download(std::span<std::byte> host, const std::byte* device) const;
 
-  void release(std::byte* device) const { free_(device); }
+  void release(std::byte* device, std::size_t bytes) const;
 
   // An error from this lasts until the process ends.
   [[nodiscard]] Error synchronize() const { return synchronize_(); }
@@ -42,20 +52,27 @@ class Runtime {
 
   const LockstepSimulator* simulator = nullptr;  // if that is the device
   bool is_cpu = false;
+  const Allowance* allowance = nullptr;
 
  private:
   Runtime() = default;
 
   void check(Error error, const char* action) const;
+  void join_device() const;
+  [[nodiscard]] std::int64_t free_on_device() const;
 
   std::function<Error(std::byte**, std::size_t)> malloc_;
   std::function<void(void*)> free_;
   Error (*memset_)(void*, int, std::size_t) = nullptr;
   Error (*memcpy_)(void*, const void*, std::size_t, int) = nullptr;
+  Error (*set_device_)(int) = nullptr;
+  Error (*memory_info_)(std::size_t*, std::size_t*) = nullptr;
   Error (*synchronize_)() = nullptr;
   Error (*last_error_)() = nullptr;
   const char* (*error_name_)(Error) = nullptr;
   const char* (*error_text_)(Error) = nullptr;
+  int ordinal_ = 0;
+  mutable std::int64_t held_ = 0;
 };
 
 }  // namespace lockstep::checker

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "checker/judge/picture.hpp"
+#include "core/parallel.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -48,6 +49,20 @@ class Comparer {
         check_estimate(range.first + i, value_[i], bound_[i], wanted[i], actual[i]);
       }
     }
+  }
+
+  // Takes in what was found in later elements.
+  void add(const Comparer& later) {
+    result_.worst_error = std::max(result_.worst_error, later.result_.worst_error);
+    result_.is_exact = result_.is_exact && later.result_.is_exact;
+    if (!later.picture_) return;
+    if (picture_) {
+      picture_->add(*later.picture_);
+    } else {
+      picture_ = later.picture_;
+      first_wrong_ = later.first_wrong_;
+    }
+    wrong_count_ += later.wrong_count_;
   }
 
   Comparison finish(const std::string& name) {
@@ -153,18 +168,29 @@ Comparison compare(const Output& expected, const reference::Tensor& actual, cons
   digest.add(std::as_bytes(std::span(lockstep::name(dtype))));
   digest.add(std::as_bytes(std::span(actual.shape())));
 
-  chunk = std::min(chunk, actual.count());
-  Comparer comparer(expected, chunk);
-  const auto words = uninitialised<Word>(chunk);
-  const auto bytes = uninitialised<std::byte>(chunk * size_of(dtype));
-  for_each_chunk({0, actual.count()}, chunk, [&](Range range) {
-    const std::span piece(words.get(), range.count);
-    actual.read(range.first, piece);
-    comparer.check(range, piece);
-    pack(dtype, piece, bytes.get());
-    digest.add(std::span(bytes.get(), range.count * size_of(dtype)));
-  });
-  return comparer.finish(name);
+  Comparer whole(expected, 0);
+  const auto check = [&](Range piece) -> InOrder {
+    const std::int64_t size = size_of(dtype);
+    const auto comparer = std::make_shared<Comparer>(expected, std::min(chunk, piece.count));
+    const auto words = uninitialised<Word>(std::min(chunk, piece.count));
+    const auto bytes = std::make_shared_for_overwrite<std::byte[]>(piece.count * size);
+    for_each_chunk(piece, chunk, [&](Range range) {
+      const std::span part(words.get(), range.count);
+      actual.read(range.first, part);
+      comparer->check(range, part);
+      pack(dtype, part, &bytes[(range.first - piece.first) * size]);
+    });
+    return [&whole, &digest, comparer, bytes, length = piece.count * size] {
+      whole.add(*comparer);
+      digest.add(std::span(bytes.get(), length));
+    };
+  };
+  if (expected.property) {  // which must see the elements in order
+    for_each_chunk({0, actual.count()}, piece_size, [&](Range piece) { check(piece)(); });
+  } else {
+    for_each_piece({0, actual.count()}, check);
+  }
+  return whole.finish(name);
 }
 
 }  // namespace lockstep::checker

@@ -6,6 +6,7 @@
 
 #include "checker/judge/compare.hpp"
 #include "checker/judge/device_findings.hpp"
+#include "corpus/footprint.hpp"
 #include "corpus/inputs/fill.hpp"
 #include "corpus/inputs/layout.hpp"
 
@@ -45,7 +46,10 @@ void Judge::attempt(const std::function<void()>& action) {
   try {
     action();
   } catch (const OutOfMemory& error) {
-    result_.findings = {{Verdict::skipped, "not enough memory", error.what()}};
+    result_.findings = {lack_of_memory(error)};
+    needed_bytes_ = error.needed;
+  } catch (const std::bad_alloc&) {
+    result_.findings = {{Verdict::skipped, "not enough memory", "the reference's was refused"}};
   } catch (const reference::BeyondLimits& error) {
     result_.findings = {{Verdict::skipped, "beyond Lockstep's limits", error.what()}};
   } catch (const BadCase& error) {
@@ -60,9 +64,14 @@ void Judge::attempt(const std::function<void()>& action) {
 std::int64_t Judge::start(const corpus::Case& test_case) {
   case_ = &test_case;
   result_ = {};
+  needed_bytes_ = 0;
   attempt([&] {
-    for (const corpus::Buffer& buffer : test_case.buffers)
-      named_.emplace(buffer.name, prepare(buffer.tensor));
+    for (const corpus::Buffer& buffer : test_case.buffers) {
+      const reference::Tensor values = values_of(buffer.tensor);
+      named_.emplace(
+          buffer.name,
+          Operand{upload(target_.runtime, values, corpus::memory_view(buffer.tensor)), values});
+    }
     const bool is_fused = target_.framework && target_.framework->fuses() &&
                           test_case.steps.size() + test_case.buffers.size() > 1;
     is_fused ? prepare_fused() : prepare_next_step();
@@ -76,8 +85,7 @@ Result Judge::finish() {
     while (call_) {
       judge_call(*call_, digest);
       const bool goes_on = result_.findings.empty() && !why_invalid_;
-      if (goes_on && program_.steps.size() == 1 && program_.buffers.empty())
-        name_outputs(program_.steps.front(), *call_);
+      if (goes_on && program_.is_one_step()) name_outputs(program_.steps.front(), *call_);
       call_.reset();
       if (goes_on && result_.step < std::ssize(case_->steps)) prepare_next_step();
     }
@@ -158,26 +166,37 @@ void Judge::skip(std::string_view what) {
             : fmt::format("the target's declaration of {} leaves out this {}", result_.op, what)}});
 }
 
-Judge::Operand Judge::prepare(const corpus::Argument& argument) {
+reference::Tensor Judge::values_of(const corpus::Argument& argument) const {
   const auto* spec = std::get_if<corpus::TensorSpec>(&argument);
-  if (spec == nullptr) return named_.at(std::get<std::string>(argument));
-  reference::Tensor values = corpus::generate(*spec);
-  if (values.count() <= largest_stored_input) values = values.stored();
-  return {upload(target_.runtime, values, corpus::memory_view(*spec)), values};
+  if (spec == nullptr) return named_.at(std::get<std::string>(argument)).values;
+  const reference::Tensor values = corpus::generate(*spec);
+  return values.count() <= largest_stored_input ? values.stored() : values;
 }
 
-Judge::Operands Judge::prepare_inputs(std::span<const corpus::Argument> arguments,
-                                      const reference::Op* op) {
-  Operands all;
+// Whether the inputs fit is asked first, since the reference may read them to learn its shapes.
+Judge::Inputs Judge::plan_inputs(std::span<const corpus::Argument> arguments) const {
+  Inputs inputs{arguments};
   for (const corpus::Argument& argument : arguments) {
-    Operand operand = prepare(argument);
-    const std::size_t position = all.values.size();
-    operand.device.buffer->seal(op != nullptr ? fmt::format("input {}", op->operand(position).name)
-                                              : fmt::format("input {}", position));
-    all.devices.push_back(std::move(operand.device));
-    all.values.push_back(std::move(operand.values));
+    if (const auto* spec = std::get_if<corpus::TensorSpec>(&argument))
+      inputs.bytes += corpus::bytes_of(*spec);
   }
-  return all;
+  target_.runtime.require_room(inputs.bytes);
+  for (const corpus::Argument& argument : arguments) inputs.values.push_back(values_of(argument));
+  return inputs;
+}
+
+std::vector<DeviceTensor> Judge::place(const Inputs& inputs, const reference::Op* op) const {
+  std::vector<DeviceTensor> placed;
+  for (const corpus::Argument& argument : inputs.arguments) {
+    const std::size_t position = placed.size();
+    const auto* spec = std::get_if<corpus::TensorSpec>(&argument);
+    placed.push_back(spec != nullptr ? upload(target_.runtime, inputs.values[position],
+                                              corpus::memory_view(*spec))
+                                     : named_.at(std::get<std::string>(argument)).device);
+    placed.back().buffer->seal(op != nullptr ? fmt::format("input {}", op->operand(position).name)
+                                             : fmt::format("input {}", position));
+  }
+  return placed;
 }
 
 void Judge::prepare_next_step() {
@@ -187,17 +206,17 @@ void Judge::prepare_next_step() {
   declared_ = *declared;
   const corpus::Declaration& declaration = target_.catalog.declarations()[declared_];
 
-  Operands inputs = prepare_inputs(step.arguments, step.op);
+  const Inputs inputs = plan_inputs(step.arguments);
   if (declaration.needs_finite && !std::ranges::all_of(inputs.values, is_finite))
     return skip("NaN or infinity");
   try {
-    submit({{&step, 1}}, std::move(inputs.devices),
-           reference::Call(*step.op, std::move(inputs.values), step.attributes).expect());
+    submit({{&step, 1}}, inputs,
+           reference::Call(*step.op, inputs.values, step.attributes).expect());
   } catch (const reference::InvalidCall& error) {
     // What a framework makes of a call that Lockstep does not define is its own affair.
     if (!declaration.validates || target_.framework) return skip("invalid call");
     result_.is_invalid_call = true;
-    submit({{&step, 1}}, std::move(inputs.devices), std::nullopt);
+    submit({{&step, 1}}, inputs, std::nullopt);
     why_invalid_ = error.what();
   }
 }
@@ -205,7 +224,8 @@ void Judge::prepare_next_step() {
 // The result has the last step's op, since no earlier one can be seen.
 void Judge::prepare_fused() {
   const corpus::Program program{case_->steps, case_->buffers};
-  Operands inputs = prepare_inputs(program.inputs(), nullptr);
+  const std::vector<corpus::Argument> arguments = program.inputs();
+  const Inputs inputs = plan_inputs(arguments);
   result_.dtype = inputs.values.empty() ? "" : name(inputs.values.front().dtype());
   for (const corpus::Step& step : program.steps) {
     ++result_.step;
@@ -217,21 +237,28 @@ void Judge::prepare_fused() {
   }
   witness_.starts_step(result_);
   try {
-    submit(program, std::move(inputs.devices), program.expect(inputs.values));
+    submit(program, inputs, program.expect(inputs.values));
   } catch (const reference::InvalidCall&) {
     skip("invalid call");
   }
 }
 
-void Judge::submit(const corpus::Program& program, std::vector<DeviceTensor>&& inputs,
+void Judge::submit(const corpus::Program& program, const Inputs& inputs,
                    std::optional<reference::Outputs> expected) {
   const corpus::Step& last = program.steps.back();
   if (expected) {
     for (const Accuracy& accuracy : accuracies_) accuracy.apply(*last.op, *expected);
+    // A framework's output is copied once. The simulator keeps a bit for each byte.
+    const std::int64_t outputs = corpus::bytes_of(*expected);
+    const std::int64_t beside = target_.framework                      ? outputs
+                                : target_.runtime.simulator != nullptr ? outputs / 8
+                                                                       : 0;
+    target_.runtime.require_room(inputs.bytes + outputs + beside);
   }
   program_ = program;
   why_invalid_.reset();
-  call_.emplace(target_.runtime, last, std::move(inputs), std::move(expected));
+  call_.emplace(target_.runtime, last, place(inputs, program.is_one_step() ? last.op : nullptr),
+                std::move(expected));
   if (target_.framework)
     target_.framework->submit(program, call_->inputs(), call_->first_output_bytes());
 }

@@ -37,6 +37,9 @@ class Judge {
   // be deterministic gave other outputs later.
   Result finish_repeatedly(std::int64_t times);
 
+  // Of the latest case, if it was skipped for lack of them.
+  [[nodiscard]] std::int64_t needed_bytes() const { return needed_bytes_; }
+
   // Once this is false, no further case can run in this process.
   [[nodiscard]] bool is_sound() const { return is_sound_; }
 
@@ -46,22 +49,26 @@ class Judge {
     reference::Tensor values;
   };
 
-  struct Operands {
-    std::vector<DeviceTensor> devices;
+  // A call's inputs, before they take any of the device's memory.
+  struct Inputs {
+    std::span<const corpus::Argument> arguments;
     std::vector<reference::Tensor> values;
+    std::int64_t bytes = 0;
   };
 
   void attempt(const std::function<void()>& action);
   void prepare_next_step();
   void prepare_fused();
-  Operands prepare_inputs(std::span<const corpus::Argument> arguments, const reference::Op* op);
-  void submit(const corpus::Program& program, std::vector<DeviceTensor>&& inputs,
+  [[nodiscard]] reference::Tensor values_of(const corpus::Argument& argument) const;
+  [[nodiscard]] Inputs plan_inputs(std::span<const corpus::Argument> arguments) const;
+  [[nodiscard]] std::vector<DeviceTensor> place(const Inputs& inputs,
+                                                const reference::Op* op) const;
+  void submit(const corpus::Program& program, const Inputs& inputs,
               std::optional<reference::Outputs> expected);
   void judge_call(Invocation& call, Hasher& digest);
   [[nodiscard]] std::vector<corpus::TensorSpec> input_specs(const corpus::Step& step) const;
   std::optional<std::size_t> find_declared(const corpus::Step& step);
   void skip(std::string_view what);
-  Operand prepare(const corpus::Argument& argument);
   void judge_status(const Invocation& call, LockstepStatus status);
   void judge_outputs(const Invocation& call, const reference::Outputs& expected, Hasher& digest);
   void name_outputs(const corpus::Step& step, const Invocation& call);
@@ -76,6 +83,7 @@ class Judge {
   // Of the case in hand.
   const corpus::Case* case_ = nullptr;
   Result result_;
+  std::int64_t needed_bytes_ = 0;
   std::optional<Dtype> dtype_;
   std::map<std::string, Operand> named_;
 

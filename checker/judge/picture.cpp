@@ -51,6 +51,10 @@ void Picture::mark(std::int64_t row, std::int64_t column) {
   tiles_[row * down_ / rows_ * across_ + column * across_ / columns_] = '1';
 }
 
+void Picture::add(const Picture& other) {
+  std::ranges::transform(tiles_, other.tiles_, tiles_.begin(), std::ranges::max);
+}
+
 std::string Picture::text() const {
   return fmt::format("{} {} {} {} {}", rows_, columns_, down_, across_, tiles_);
 }

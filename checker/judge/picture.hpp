@@ -15,6 +15,9 @@ class Picture {
 
   void mark(std::int64_t index) { mark(index / columns_, index % columns_); }
 
+  // Marks what another picture of the same shape does.
+  void add(const Picture& other);
+
   // "ROWS COLUMNS TILES_DOWN TILES_ACROSS BITS", with a 0 or 1 for each tile, row by row.
   [[nodiscard]] std::string text() const;
 

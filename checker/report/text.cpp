@@ -51,6 +51,15 @@ std::string shell_word(std::string_view text) {
   return result + "'";
 }
 
+std::string size_text(std::int64_t bytes) {
+  auto amount = static_cast<double>(bytes);
+  for (const char* unit : {"bytes", "kB", "MB", "GB", "TB"}) {
+    if (amount < 999.5) return fmt::format("{:.3g} {}", amount, unit);
+    amount /= 1000;
+  }
+  return fmt::format("{:.0f} PB", amount);
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -21,6 +21,9 @@ std::string markdown_text(std::string_view text);
 // As one word of a POSIX shell.
 std::string shell_word(std::string_view text);
 
+// As in "27.4 GB".
+std::string size_text(std::int64_t bytes);
+
 // As in "1 case" and "2 cases".
 std::string counted(std::int64_t count, std::string_view noun);
 

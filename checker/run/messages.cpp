@@ -59,8 +59,9 @@ void transfer(auto& codec, Greeting& greeting) {
 void transfer(auto& codec, Answer& answer) {
   Result& result = answer.result;
   auto findings = static_cast<std::uint8_t>(result.findings.size());
-  move_all(codec, answer.is_last, result.step, result.op, result.dtype, result.is_invalid_call,
-           result.worst_error, result.digest, result.is_exact, result.microseconds, findings);
+  move_all(codec, answer.is_last, answer.needed_bytes, result.step, result.op, result.dtype,
+           result.is_invalid_call, result.worst_error, result.digest, result.is_exact,
+           result.microseconds, findings);
   result.findings.resize(findings);
   for (Finding& finding : result.findings)
     move_all(codec, finding.kind, finding.cause, finding.message, finding.picture);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "checker/device/runtime.hpp"
 #include "core/provenance.hpp"
 #include "core/result.hpp"
 
@@ -27,7 +28,8 @@ struct Greeting {
 // One for each case, in order.
 struct Answer {
   Result result;
-  bool is_last = false;  // the worker is unsound, and ends
+  bool is_last = false;           // the worker is unsound, and ends
+  std::int64_t needed_bytes = 0;  // if the case lacked memory
 };
 
 std::string encode(Greeting greeting);
@@ -42,6 +44,10 @@ struct Activity {
   int step;
   std::array<char, 64> op;
   std::array<char, 16> dtype;
+
+  // The coordinator writes these.
+  Allowance allowance;
+  std::atomic<int> threads;
 
   [[nodiscard]] bool is_in_target() const { return crossings % 2 == 1; }
 };

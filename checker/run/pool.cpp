@@ -13,6 +13,7 @@
 #include "checker/device/driver.hpp"
 #include "checker/system/files.hpp"
 #include "checker/system/installation.hpp"
+#include "checker/system/memory.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -30,6 +31,9 @@ constexpr double elements_per_timeout = 4e6;
 // A worker's queue holds about 30 ms of work, in units of one element.
 constexpr std::int64_t queue_cost = 4'000'000;
 
+// What a worker may hold beside its cases' tensors.
+constexpr std::int64_t working_memory = 200 << 20;
+
 Finding cause_of_death(int status, bool was_in_target) {
   const std::string how = WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                               : fmt::format("exit status {}", WEXITSTATUS(status));
@@ -43,8 +47,14 @@ Finding cause_of_death(int status, bool was_in_target) {
 
 }  // namespace
 
-Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout)
-    : setup_(std::move(setup)), jobs_(jobs), timeout_(timeout), workers_(1) {
+Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout, std::int64_t memory)
+    : setup_(std::move(setup)),
+      jobs_(jobs),
+      cores_(jobs != 0 ? jobs : usable_cores()),
+      timeout_(timeout),
+      memory_(memory),
+      free_memory_(free_memory()),
+      workers_(1) {
   Worker& first = workers_.front();
   first.process = std::make_unique<WorkerProcess>(setup_);
   while (!first.has_greeted) {
@@ -52,12 +62,13 @@ Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout)
     hear(first, {});
     watch(first, elapsed, {});
   }
+  idle_memory_ = held_by(first) + working_memory;
   if (greeting_.optimises) timeout_ *= 10;  // a call may run a compiler
   provenance_ = greeting_.provenance;
   if (!greeting_.libraries.empty()) provenance_.build.binary_hash = hash_files(greeting_.libraries);
   setup_.device = DeviceChoice::parse(provenance().device.name);
   // Processes take turns on a GPU, and each turn costs more than a small case.
-  if (jobs_ == 0) jobs_ = setup_.device.kind == DeviceChoice::Kind::gpu ? 1 : usable_cores();
+  if (jobs_ == 0) jobs_ = setup_.device.kind == DeviceChoice::Kind::gpu ? 1 : cores_;
 }
 
 corpus::Catalog Pool::catalog() const {
@@ -69,9 +80,13 @@ corpus::Catalog Pool::catalog() const {
 void Pool::run(std::span<const PlannedCase> cases, const ResultSink& sink,
                const std::function<bool()>& goes_on) {
   for (const PlannedCase& planned : cases) waiting_.push_back(&planned);
-  unanswered_ = cases.size();
   workers_.resize(std::clamp<std::size_t>(cases.size(), 1, jobs_));
-  while (unanswered_ > 0 && goes_on()) {
+  while (run_waiting(sink, goes_on) && !deferred_.empty()) resume_deferred();
+}
+
+bool Pool::run_waiting(const ResultSink& sink, const std::function<bool()>& goes_on) {
+  for (unanswered_ = waiting_.size(); unanswered_ > 0;) {
+    if (!goes_on()) return false;
     for (Worker& worker : workers_) feed(worker);
     const Seconds elapsed = wait();
     for (Worker& worker : workers_) {
@@ -79,6 +94,33 @@ void Pool::run(std::span<const PlannedCase> cases, const ResultSink& sink,
       if (worker.process) watch(worker, elapsed, sink);
     }
   }
+  return true;
+}
+
+// With as many workers as leave room for the smallest.
+void Pool::resume_deferred() {
+  const std::int64_t least = std::ranges::min(deferred_, {}, &Deferred::needed_bytes).needed_bytes;
+  do {
+    workers_.pop_back();
+  } while (workers_.size() > 1 && memory_for(workers_.size()) < least);
+  std::erase_if(deferred_, [&](const Deferred& deferred) {
+    const bool fits = workers_.size() == 1 || deferred.needed_bytes <= memory_for(workers_.size());
+    if (fits) waiting_.push_back(deferred.planned);
+    return fits;
+  });
+}
+
+// For each. A sixteenth is left for other processes, and for the time between two looks at a
+// worker.
+std::int64_t Pool::memory_for(std::size_t workers) const {
+  const auto count = static_cast<std::int64_t>(workers);
+  const std::int64_t share = free_memory_ / 16 * 15 / count;
+  const std::int64_t usable = std::max(share - idle_memory_, share / 4);
+  return memory_ != 0 ? std::min(memory_ / count, usable) : usable;
+}
+
+std::int64_t Pool::held_by(const Worker& worker) const {
+  return held_memory(worker.process->pid(), std::holds_alternative<FrameworkSpec>(setup_.target));
 }
 
 void Pool::feed(Worker& worker) {
@@ -91,7 +133,12 @@ void Pool::feed(Worker& worker) {
     worker.sent.push_back(waiting_.front());
     waiting_.pop_front();
   }
-  if (worker.process) worker.process->channel().flush();
+  if (!worker.process) return;
+  Activity& activity = worker.process->activity();
+  activity.allowance.share = memory_for(workers_.size());
+  activity.allowance.whole = memory_for(1);
+  activity.threads = cores_ / static_cast<int>(std::min(unanswered_, workers_.size()));
+  worker.process->channel().flush();
 }
 
 // Gives the time that has passed, less any for which the whole job was suspended.
@@ -126,7 +173,7 @@ void Pool::hear(Worker& worker, const ResultSink& sink) {
     }
     Answer reply;
     decode(*message, reply);
-    answer(worker, std::move(reply.result), sink);
+    answer(worker, std::move(reply.result), reply.needed_bytes, sink);
     if (reply.is_last) return retire(worker);
   }
   if (is_open) return;
@@ -135,6 +182,15 @@ void Pool::hear(Worker& worker, const ResultSink& sink) {
 }
 
 void Pool::watch(Worker& worker, Seconds elapsed, const ResultSink& sink) {
+  // No estimate covers what a target or a reference takes for itself.
+  worker.silent += elapsed;
+  if (worker.has_greeted && !worker.sent.empty() && worker.silent >= poll_interval) {
+    worker.silent = 0s;
+    const std::int64_t taken = held_by(worker) - idle_memory_;
+    if (taken > memory_for(workers_.size()))
+      return bury(worker, lack_of_memory({taken, memory_for(1), "host"}), sink, taken);
+  }
+
   const Activity& activity = worker.process->activity();
   const std::uint64_t crossings = activity.crossings;
   const bool is_same_call =
@@ -152,7 +208,8 @@ void Pool::watch(Worker& worker, Seconds elapsed, const ResultSink& sink) {
 }
 
 // The first case without an answer is the one that the worker had in hand.
-void Pool::bury(Worker& worker, const Finding& finding, const ResultSink& sink) {
+void Pool::bury(Worker& worker, const Finding& finding, const ResultSink& sink,
+                std::int64_t needed_bytes) {
   if (!worker.has_greeted) throw LoadFailure("cannot load the target: " + finding.message);
   worker.process->stop();
   const Activity& activity = worker.process->activity();
@@ -163,7 +220,7 @@ void Pool::bury(Worker& worker, const Finding& finding, const ResultSink& sink) 
             .dtype = activity.dtype.data(),
             .findings = {finding},
             .microseconds = static_cast<std::int64_t>(worker.stuck / 1us)},
-           sink);
+           needed_bytes, sink);
   }
   retire(worker);
 }
@@ -173,11 +230,17 @@ void Pool::retire(Worker& worker) {
   worker = {};
 }
 
-void Pool::answer(Worker& worker, Result result, const ResultSink& sink) {
+void Pool::answer(Worker& worker, Result result, std::int64_t needed_bytes,
+                  const ResultSink& sink) {
   const PlannedCase& planned = *worker.sent.front();
   worker.sent.pop_front();
   worker.sent_cost -= planned.cost();
   --unanswered_;
+  worker.silent = 0s;
+  const bool may_fit_alone =
+      needed_bytes <= memory_for(1) || setup_.device.kind == DeviceChoice::Kind::gpu;
+  if (needed_bytes > 0 && workers_.size() > 1 && may_fit_alone)
+    return deferred_.push_back({&planned, needed_bytes});
   result.case_id = planned.id;
   sink(planned, std::move(result));
 }

@@ -16,14 +16,16 @@ struct LoadFailure : std::runtime_error {
 };
 
 // Hands cases to worker processes, and replaces any that crashes, hangs or loses its device.
+// Workers share the memory evenly. Cases that need more wait until the others are done, and then
+// run on fewer workers.
 class Pool {
  public:
   using Seconds = std::chrono::duration<double>;
   using ResultSink = std::function<void(const PlannedCase&, Result)>;
 
-  // Starts one worker, which settles the device. 0 jobs are as many as suit that. Throws NoGpu,
-  // NotInstalled or LoadFailure.
-  Pool(WorkerSetup setup, int jobs, Seconds timeout);
+  // Starts one worker, which settles the device. 0 jobs are as many as suit that, and 0 bytes
+  // of memory what is free. Throws NoGpu, NotInstalled or LoadFailure.
+  Pool(WorkerSetup setup, int jobs, Seconds timeout, std::int64_t memory = 0);
 
   [[nodiscard]] const Provenance& provenance() const { return provenance_; }
 
@@ -43,24 +45,40 @@ class Pool {
     std::deque<const PlannedCase*> sent;
     std::int64_t sent_cost = 0;
     std::uint64_t crossings = 0;
-    Seconds stuck{};  // how long it has been in the same call of the target
+    Seconds stuck{};   // how long it has been in the same call of the target
+    Seconds silent{};  // since its last answer
   };
 
+  struct Deferred {
+    const PlannedCase* planned;
+    std::int64_t needed_bytes;
+  };
+
+  bool run_waiting(const ResultSink& sink, const std::function<bool()>& goes_on);
+  void resume_deferred();
+  [[nodiscard]] std::int64_t memory_for(std::size_t workers) const;
+  [[nodiscard]] std::int64_t held_by(const Worker& worker) const;
   void feed(Worker& worker);
   Seconds wait();
   void hear(Worker& worker, const ResultSink& sink);
   void watch(Worker& worker, Seconds elapsed, const ResultSink& sink);
-  void bury(Worker& worker, const Finding& finding, const ResultSink& sink);
+  void bury(Worker& worker, const Finding& finding, const ResultSink& sink,
+            std::int64_t needed_bytes = 0);
   void retire(Worker& worker);
-  void answer(Worker& worker, Result result, const ResultSink& sink);
+  void answer(Worker& worker, Result result, std::int64_t needed_bytes, const ResultSink& sink);
 
   WorkerSetup setup_;
   int jobs_;
+  int cores_;
   Seconds timeout_;
+  std::int64_t memory_;
+  std::int64_t free_memory_;
+  std::int64_t idle_memory_ = 0;  // of a worker, with room for its buffers
   Greeting greeting_;
   Provenance provenance_;
   std::vector<Worker> workers_;
   std::deque<const PlannedCase*> waiting_;
+  std::vector<Deferred> deferred_;
   std::size_t unanswered_ = 0;
 };
 

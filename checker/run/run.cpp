@@ -111,7 +111,7 @@ std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target
 
   Pool pool({*target.source, DeviceChoice::parse(options.device), options.chunk,
              options.selection.repeat, options.selection.accuracies},
-            static_cast<int>(options.jobs), Pool::Seconds(options.timeout_seconds));
+            static_cast<int>(options.jobs), Pool::Seconds(options.timeout_seconds), options.memory);
   const corpus::Catalog catalog = pool.catalog();
   Accuracy::parse_all(options.selection.accuracies, catalog.own_ops());
   const Plan plan = make_plan(options.selection, catalog, options.database);

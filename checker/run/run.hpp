@@ -16,6 +16,7 @@ struct RunOptions {
   std::string shard;
   bool resume = false;
   std::int64_t jobs = 0;
+  std::int64_t memory = 0;
   std::int64_t chunk = reference::block_size;
   double timeout_seconds = 30;
   bool is_quiet = false;

@@ -6,6 +6,7 @@
 
 #include "checker/device/driver.hpp"
 #include "checker/judge/judge.hpp"
+#include "core/parallel.hpp"
 #include "corpus/language/parser.hpp"
 
 namespace lockstep::checker {
@@ -16,6 +17,7 @@ class ActivityWitness : public Witness {
   explicit ActivityWitness(Activity& activity) : activity_(activity) {}
 
   void starts_step(const Result& so_far) override {
+    set_thread_count(activity_.threads);
     activity_.step = so_far.step;
     copy(so_far.op, activity_.op);
     copy(so_far.dtype, activity_.dtype);
@@ -26,7 +28,10 @@ class ActivityWitness : public Witness {
     ++activity_.crossings;
   }
 
-  void leaves_target() override { ++activity_.crossings; }
+  void leaves_target() override {
+    ++activity_.crossings;
+    set_thread_count(activity_.threads);
+  }
 
  private:
   static void copy(const std::string& text, std::span<char> field) {
@@ -86,7 +91,8 @@ class Batch {
   bool finish() {
     for (std::size_t i = 0; i < size_; ++i) {
       Result result = judges_[i].finish_repeatedly(repeat_);
-      send(channel_, encode(Answer{std::move(result), !judges_[i].is_sound()}));
+      send(channel_,
+           encode(Answer{std::move(result), !judges_[i].is_sound(), judges_[i].needed_bytes()}));
       if (!judges_[i].is_sound()) return false;
     }
     size_ = elements_ = 0;
@@ -123,6 +129,7 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
     return send(channel, encode(Greeting{error.what()}));
   }
   witness.leaves_target();
+  target->runtime.allowance = &activity.allowance;
   send(channel, encode(greeting_of(*target)));
 
   // No case comes unless the coordinator could parse the accuracies too.

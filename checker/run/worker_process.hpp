@@ -18,7 +18,8 @@ class WorkerProcess {
 
   // It never blocks.
   Channel& channel() { return *channel_; }
-  [[nodiscard]] const Activity& activity() const { return *activity_; }
+  Activity& activity() { return *activity_; }
+  [[nodiscard]] pid_t pid() const { return pid_; }
 
   // Ends the process if it still runs, and gives its status as waitpid does.
   int stop();

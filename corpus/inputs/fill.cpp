@@ -165,9 +165,20 @@ Source marks(const TensorSpec& tensor) {
     listed.push_back((std::get<std::int64_t>(index) + count) % count);
   }
   std::ranges::sort(listed);
-  return pattern(tensor, [=](std::int64_t index) {
-    return std::ranges::binary_search(listed, index) == listed_are_set;
-  });
+  return [=, one = from_real(tensor.dtype, 1)](std::int64_t first, std::int64_t step,
+                                               std::span<Word> out) {
+    if (out.empty()) return;
+    const std::int64_t last = first + (std::ssize(out) - 1) * step;
+    std::ranges::fill(out, listed_are_set ? 0 : one);
+    for (auto mark = std::ranges::lower_bound(listed, std::min(first, last));
+         mark != listed.end() && *mark <= std::max(first, last); ++mark) {
+      if (step == 0) {
+        std::ranges::fill(out, listed_are_set ? one : 0);
+      } else if ((*mark - first) % step == 0) {
+        out[(*mark - first) / step] = listed_are_set ? one : 0;
+      }
+    }
+  };
 }
 
 template <std::vector<Word> (*values)(Dtype)>

@@ -72,6 +72,7 @@ constexpr Suite all_suites[] = {
      generate_programs},
     {"full", "default, and all 65,536 inputs of each unary op in f16 and bf16", full_cases,
      generate_programs},
+    {"big", "each family of ops around 2^31 and 2^32 elements and bytes", sweep_limits, nullptr},
 };
 
 void generate_within(const Suite& suite, const Declaration& declared, const TextSink& sink) {

@@ -24,9 +24,11 @@ void binary(const Call& call) {
   const Tensor b = call.input(1);
   const Dtype dtype = promote(a.dtype, b.dtype);
   const Tensor out = call.output(dtype, broadcast(a.shape, b.shape));
-  with_wrapping(dtype, [&]<class T>(T) {
-    map<T, T, T>(Op(), out, converted(call, a, dtype), converted(call, b, dtype));
-  });
+  map_converted(call, out, {{a, {dtype}}, {b, {dtype}}},
+                [](const Tensor& part, const std::vector<Tensor>& in) {
+                  with_wrapping(part.dtype,
+                                [&]<class T>(T) { map<T, T, T>(Op(), part, in[0], in[1]); });
+                });
 }
 
 void subtract(const Call& call) {

@@ -2,6 +2,7 @@
 #include "kernels/support/compaction.cuh"
 #include "kernels/support/element.cuh"
 #include "kernels/support/generate.cuh"
+#include "kernels/support/indexer.cuh"
 
 namespace lockstep::kernels {
 namespace {
@@ -111,16 +112,13 @@ void put(const Tensor& out, const Tensor& places, const Tensor& updates) {
   for_each_index(places.count(), [=] __device__(Index i) { to[place[i]] = from[i]; });
 }
 
-void output_with_updates(const Call& call, const Tensor& places, const Tensor& updates) {
+void put_along_axis(const Call& call) {
   const Tensor x = call.input(0);
+  const Tensor places = along_axis(call);
+  const Tensor updates = dense(call, updates_of(call, places), x.dtype);
   const Tensor out = call.output(x.dtype, x.shape);
   copy(out, x);
-  with_bits(x.dtype, [&]<class T>(T) { put<T>(out, places, dense(call, updates, x.dtype)); });
-}
-
-void put_along_axis(const Call& call) {
-  const Tensor places = along_axis(call);
-  output_with_updates(call, places, updates_of(call, places));
+  with_bits(x.dtype, [&]<class T>(T) { put<T>(out, places, updates); });
 }
 
 template <class T>
@@ -173,28 +171,36 @@ void bincount(const Call& call) {
   for_each_index(x.count(), [=] __device__(Index i) { atomicAdd(counts + bins[i], 1ULL); });
 }
 
-Tensor masked_places(const Call& call) {
-  require(call.input(1).dtype == Dtype::boolean, "the mask must be bool");
-  const Hits hits = find_hits(call, call.input(1).expand(call.input(0).shape));
-  Tensor places = call.scratch(Dtype::i64, {hits.count});
-  Index* place = places.as<Index>();
-  emit_hits(hits, [=] __device__(Index ordinal, Index at) { place[ordinal] = at; });
-  return places;
+void masked_fill(const Call& call) {
+  const Tensor x = call.input(0);
+  const Tensor mask = call.input(1).expand(x.shape);
+  const Tensor value = call.scratch(x.dtype, {});
+  fill(value, call.attribute("value"));
+  choose(call, call.output(x.dtype, x.shape), mask, value, x);
 }
 
-void masked_fill(const Call& call) {
-  const Tensor places = masked_places(call);
-  const Tensor values = call.scratch(call.input(0).dtype, places.shape);
-  fill(values, call.attribute("value"));
-  output_with_updates(call, places, values);
-}
+template <class T>
+struct Scatter {
+  Indexer<1> indexer;
+  const T* source;
+  T* out;
+
+  __device__ void operator()(Index ordinal, Index at) const {
+    out[at] = source[indexer(ordinal).of[0]];
+  }
+};
 
 void masked_scatter(const Call& call) {
-  const Tensor places = masked_places(call);
+  const Tensor x = call.input(0);
   const Tensor source = call.input(2);
-  require(source.dtype == call.input(0).dtype && source.count() >= places.count(),
-          "the source does not match");
-  output_with_updates(call, places, source);
+  require(call.input(1).dtype == Dtype::boolean, "the mask must be bool");
+  const Hits hits = find_hits(call, call.input(1).expand(x.shape));
+  require(source.dtype == x.dtype && source.count() >= hits.count, "the source does not match");
+  const Tensor out = call.output(x.dtype, x.shape);
+  copy(out, x);
+  with_bits(x.dtype, [&]<class T>(T) {
+    emit_hits(hits, Scatter<T>{{source.shape, {&source.strides}}, source.as<T>(), out.as<T>()});
+  });
 }
 
 }  // namespace

@@ -70,9 +70,8 @@ void bitwise_not(const Call& call) {
 
 template <class Op>
 void logical(const Call& call) {
-  const std::array truths{converted(call, call.input(0), Dtype::boolean),
-                          converted(call, call.input(1), Dtype::boolean)};
-  map_inputs<Takes::integers_and_bool>(call, Op(), truths, std::make_index_sequence<2>());
+  map_inputs<Takes::integers_and_bool>(call, Op(), {call.input(0), call.input(1)},
+                                       std::make_index_sequence<2>(), Dtype::boolean);
 }
 
 }  // namespace

@@ -49,13 +49,25 @@ void loss_by(const Call& call, Term term) {
   require(is_float(call.input(0).dtype) && is_float(call.input(1).dtype), "a loss takes floats");
   const Dtype dtype = promote(call.input(0).dtype, call.input(1).dtype);
   const Sizes shape = broadcast(call.input(0).shape, call.input(1).shape);
-  const Tensor a = converted(call, call.input(0), dtype).expand(shape);
-  const Tensor b = converted(call, call.input(1), dtype).expand(shape);
+  const Tensor a = call.input(0);
+  const Tensor b = call.input(1);
   with_float(dtype, [&]<class T>(T) {
-    if (reduction == "none") return map<T, T, T>(term, call.output(dtype, shape), a, b);
-    const Sum<Wide<T>> sum{static_cast<Wide<T>>(reduction == "mean" ? product(shape) : 1)};
-    reduce<T, T, T>(call, sum, term, std::vector<bool>(shape.size(), true), call.output(dtype, {}),
-                    a, b);
+    if (reduction == "none") {
+      return map_converted(call, call.output(dtype, shape), {{a, {dtype}}, {b, {dtype}}},
+                           [&](const Tensor& part, const std::vector<Tensor>& in) {
+                             map<T, T, T>(term, part, in[0], in[1]);
+                           });
+    }
+    const auto reduce_as = [&]<class In>() {
+      const Sum<Wide<T>> sum{static_cast<Wide<T>>(reduction == "mean" ? product(shape) : 1)};
+      reduce<T, In, In>(call, sum, term, std::vector<bool>(shape.size(), true),
+                        call.output(dtype, {}), a.expand(shape), b.expand(shape));
+    };
+    // Floats of two dtypes promote to f32 or f64.
+    if constexpr (!is_half<T>) {
+      if (a.dtype != b.dtype) return reduce_as.template operator()<AnyInput<T>>();
+    }
+    reduce_as.template operator()<T>();
   });
 }
 

@@ -8,18 +8,38 @@ namespace {
 
 constexpr Index nan_key = INT64_MAX;
 
-// Row-major integers that order as the elements do: the zeros are equal, and NaN is last.
+// An integer that orders as the element with these bits does: the zeros are equal, and NaN is last.
+// With `reverses` the order of numbers is the opposite.
+struct Key {
+  Index magnitude_bits;
+  Index infinity = 0;  // for floats
+  Index flip;
+
+  explicit Key(Dtype dtype, bool reverses = false)
+      : magnitude_bits(significant_bits(dtype)), flip(reverses ? -1 : 0) {
+    constexpr Index infinities[] = {0x7c00, 0x7f80, 0x7f800000, 0x7ff0000000000000};
+    if (is_float(dtype))
+      infinity = infinities[static_cast<int>(dtype) - static_cast<int>(Dtype::f16)];
+  }
+
+  __device__ Index operator()(Index bits) const {
+    if (infinity == 0) return bits ^ flip;
+    const Index magnitude = bits & magnitude_bits;
+    return magnitude > infinity ? nan_key : (bits < 0 ? -magnitude : magnitude) ^ flip;
+  }
+};
+
+// In row-major order.
 const Index* keys_of(const Call& call, const Tensor& x) {
-  if (!is_float(x.dtype)) return dense_array<Index>(call, x);
-  const double* reals = dense_array<double>(call, x);
-  return generate<Index>(call, x.shape,
-                         [=] __device__(Index i) -> Index {
-                           const Index magnitude = __double_as_longlong(reals[i]) & INT64_MAX;
-                           return ::isnan(reals[i])                    ? nan_key
-                                  : __double_as_longlong(reals[i]) < 0 ? -magnitude
-                                                                       : magnitude;
-                         })
+  const AnyInput<Index> bits(dense(call, x, x.dtype));
+  const Key key(x.dtype);
+  return generate<Index>(call, x.shape, [=] __device__(Index i) { return key(bits[i]); })
       .as<Index>();
+}
+
+// out[i] is the element of x's memory at offsets[i].
+void take_at_offsets(const Call& call, const Tensor& out, const Tensor& x, const Tensor& offsets) {
+  take(call, out, Tensor::row_major(x.data, x.dtype, {}), offsets);
 }
 
 // The first place in [low, high) for which `is_before` is false.
@@ -108,35 +128,48 @@ struct LargestKey {
   [[nodiscard]] __device__ Index finish(Index total) const { return total; }
 };
 
-Tensor row_maxima(const Call& call, const Tensor& rows) {
-  Tensor maxima = call.scratch(Dtype::i64, Sizes{rows.shape[0]});
-  reduce<Index, Index>(call, LargestKey(), Identity(), std::vector{false, true}, maxima, rows);
-  return maxima;
+// Minus the position of an element that has its row's best key.
+struct EarlinessOfBest {
+  using Positional = void;
+  Key key;
+
+  __device__ Index operator()(Position at, Index bits, Index best) const {
+    return key(bits) == best ? -at.index : INT64_MIN;
+  }
+};
+
+Tensor best_keys(const Call& call, const Tensor& x, const Axes& axes, Key key) {
+  require(axes.terms > 0, "an empty row has no such element");
+  Tensor best = call.scratch(Dtype::i64, axes.out_shape);
+  reduce<Index, AnyInput<Index>>(call, LargestKey(), key, axes.marks, best, x);
+  return best;
 }
 
-// The first place of each line's largest or smallest element, or of its first NaN.
-const Index* extreme_places(const Lines& lines, bool smallest) {
-  const Call& call = lines.call;
-  const Sizes shape{lines.count, lines.length};
-  const Index* keys = lines.keys;
-  const Index length = lines.length;
-  const bool has_nans = is_float(lines.x.dtype);
-  const Tensor scores = generate<Index>(call, shape, [=] __device__(Index i) {
-    return smallest && !(has_nans && keys[i] == nan_key) ? ~keys[i] : keys[i];
+// Finds the first largest or smallest element of each row, or its first NaN.
+void extreme(const Call& call, bool smallest, bool gives_position) {
+  const Tensor x = call.input(0);
+  const Axes axes(call, x.shape);
+  const Key key(x.dtype, smallest);
+  const Tensor best = best_keys(call, x, axes, key);
+  const Tensor found = gives_position ? call.output(Dtype::i64, axes.out_shape)
+                                      : call.scratch(Dtype::i64, axes.out_shape);
+  reduce<Index, AnyInput<Index>, Index>(call, LargestKey(), EarlinessOfBest{key}, axes.marks, found,
+                                        x, axes.beside(best, x.shape));
+  const Indexer<1> kept = indexer_of(select_axes(x, axes.marks, false));
+  const Indexer<1> reduced = indexer_of(select_axes(x, axes.marks, true));
+  Index* at = found.as<Index>();
+  for_each_index(found.count(), [=] __device__(Index i) {
+    at[i] = gives_position ? -at[i] : kept(i).of[0] + reduced(-at[i]).of[0];
   });
-  Index* score = scores.as<Index>();
-  const Index* best = row_maxima(call, scores).as<Index>();
-  for_each_index(scores.count(), [=] __device__(Index i) {
-    score[i] = score[i] == best[i / length] ? -i : INT64_MIN;
-  });
-  Index* place = row_maxima(call, scores).as<Index>();
-  for_each_index(lines.count, [=] __device__(Index i) { place[i] = -place[i]; });
-  return place;
+  if (!gives_position) take_at_offsets(call, call.output(x.dtype, axes.out_shape), x, found);
 }
 
-enum class Pick : std::uint8_t { largest, smallest, middle };
+template <bool smallest, bool gives_position>
+void picking(const Call& call) {
+  extreme(call, smallest, gives_position);
+}
 
-void pick_from_rows(const Call& call, Pick pick, bool gives_position) {
+void median(const Call& call) {
   const Tensor input = call.input(0);
   const Axes axes(call, input.shape);
   require(axes.terms > 0, "an empty row has no such element");
@@ -146,23 +179,15 @@ void pick_from_rows(const Call& call, Pick pick, bool gives_position) {
   x.strides.insert(x.strides.end(), reduced.strides.begin(), reduced.strides.end());
   const Lines lines{call, x, axes.terms, product(axes.out_shape)};
 
-  const Index* best = extreme_places(lines, pick == Pick::smallest);
-  const Index* sorted = pick == Pick::middle ? lines.sorted_places(false).as<Index>() : nullptr;
+  const Index* sorted = lines.sorted_places(false).as<Index>();
   const Index* keys = lines.keys;
   const Index length = lines.length;
   const bool has_nans = is_float(x.dtype);
   const Tensor places = generate<Index>(call, axes.out_shape, [=] __device__(Index i) {
-    return sorted == nullptr || (has_nans && keys[best[i]] == nan_key)
-               ? best[i]
-               : sorted[i * length + (length - 1) / 2];
+    const Index last = sorted[(i + 1) * length - 1];
+    return has_nans && keys[last] == nan_key ? last : sorted[i * length + (length - 1) / 2];
   });
-  const Tensor out = call.output(gives_position ? Dtype::i64 : x.dtype, axes.out_shape);
-  gives_position ? copy(out, lines.positions(places)) : take(call, out, x, places);
-}
-
-template <Pick pick, bool gives_position>
-void picking(const Call& call) {
-  pick_from_rows(call, pick, gives_position);
+  take(call, call.output(x.dtype, axes.out_shape), x, places);
 }
 
 template <bool gives_positions>
@@ -183,19 +208,33 @@ void topk(const Call& call) {
   lines.give_positions(places, axis);
 }
 
-void cummax(const Call& call) {
-  std::size_t axis = 0;
-  const Lines lines = Lines::along_axis(call, axis);
-  const Tensor places = call.scratch(Dtype::i64, lines.x.shape);
-  Index* place = places.as<Index>();
-  const Index* keys = lines.keys;
-  const Index length = lines.length;
+template <class Bits>
+void running_max(const LinePairs& lines, const Tensor& x, Bits* values, Index* positions) {
+  const AnyInput<Index> in(x);
+  const Key key(x.dtype);
   for_each_index(lines.count, [=] __device__(Index line) {
-    for (Index i = line * length, best = i; i < (line + 1) * length; ++i)
-      place[i] = best = keys[i] >= keys[best] ? i : best;
+    Offsets<2> at = lines.starts(line);
+    Index best = in[at.of[1]];
+#pragma unroll 1
+    for (Index i = 0, position = 0; i < lines.length; ++i, at = lines.further(at, 1)) {
+      if (const Index bits = in[at.of[1]]; key(bits) >= key(best)) {
+        best = bits;
+        position = i;
+      }
+      values[at.of[0]] = static_cast<Bits>(best);
+      positions[at.of[0]] = position;
+    }
   });
-  lines.give_values(places, axis);
-  lines.give_positions(places, axis);
+}
+
+void cummax(const Call& call) {
+  const Tensor x = call.input(0);
+  const std::size_t axis = resolve_axis(call.attribute("axis").integer, x.rank());
+  const Tensor values = call.output(x.dtype, x.shape);
+  Index* positions = call.output(Dtype::i64, x.shape).as<Index>();
+  with_bits(x.dtype, [&]<class Bits>(Bits) {
+    running_max({values, x, axis}, x, values.as<Bits>(), positions);
+  });
 }
 
 void unique(const Call& call) {
@@ -249,11 +288,11 @@ void searchsorted(const Call& call) {
 
 Ops order_ops() {
   return {
-      {"max", entry<picking<Pick::largest, false>>},
-      {"min", entry<picking<Pick::smallest, false>>},
-      {"argmax", entry<picking<Pick::largest, true>>},
-      {"argmin", entry<picking<Pick::smallest, true>>},
-      {"median", entry<picking<Pick::middle, false>>},
+      {"max", entry<picking<false, false>>},
+      {"min", entry<picking<true, false>>},
+      {"argmax", entry<picking<false, true>>},
+      {"argmin", entry<picking<true, true>>},
+      {"median", entry<median>},
       {"sort", entry<sort<false>>},
       {"argsort", entry<sort<true>>},
       {"topk", entry<topk>},

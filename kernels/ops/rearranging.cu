@@ -69,42 +69,58 @@ void repeat_interleave(const Call& call) {
   copy(Tensor::row_major(call.output(x.dtype, shape).data, x.dtype, x.shape), x);
 }
 
-void roll(const Call& call) {
-  Tensor x = flattened_unless_axis(call);
-  const Sizes shifts = call.integers("shift");
-  const Sizes axes = call.has("axis") ? call.integers("axis") : Sizes{0};
-  require(shifts.size() == axes.size(), "shift and axis differ in length");
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    const std::size_t axis = resolve_axis(axes[i], x.rank());
-    const Index size = x.shape[axis];
-    const Index shift = size == 0 ? 0 : (shifts[i] % size + size) % size;
-    const Tensor rolled = call.scratch(x.dtype, x.shape);
-    copy(rolled.narrow(axis, shift, size - shift), x.narrow(axis, 0, size - shift));
-    copy(rolled.narrow(axis, 0, shift), x.narrow(axis, size - shift, shift));
-    x = rolled;
-  }
-  copy(Tensor::row_major(call.output(x.dtype, call.input(0).shape).data, x.dtype, x.shape), x);
+// Copies the two sides of the cut on each axis from `axis` on.
+void copy_rolled(const Tensor& to, const Tensor& from, const Sizes& shifts, std::size_t axis) {
+  if (axis == shifts.size()) return copy(to, from);
+  const Index shift = shifts[axis];
+  const Index rest = from.shape[axis] - shift;
+  copy_rolled(to.narrow(axis, shift, rest), from.narrow(axis, 0, rest), shifts, axis + 1);
+  if (shift > 0)
+    copy_rolled(to.narrow(axis, 0, shift), from.narrow(axis, rest, shift), shifts, axis + 1);
 }
 
+void roll(const Call& call) {
+  const Tensor x = flattened_unless_axis(call);
+  const Sizes given = call.integers("shift");
+  const Sizes axes = call.has("axis") ? call.integers("axis") : Sizes{0};
+  require(given.size() == axes.size(), "shift and axis differ in length");
+  Sizes shifts(x.rank());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const std::size_t axis = resolve_axis(axes[i], x.rank());
+    const Index size = std::max<Index>(x.shape[axis], 1);
+    shifts[axis] = (shifts[axis] + given[i] % size + size) % size;
+  }
+  const Tensor out = call.output(x.dtype, call.input(0).shape);
+  copy_rolled(Tensor::row_major(out.data, x.dtype, x.shape), x, shifts, 0);
+}
+
+// Copies x into the middle of the output, and then grows it there by one axis at a time.
 void pad(const Call& call) {
-  Tensor x = call.input(0);
+  const Tensor input = call.input(0);
   const Sizes widths = call.integers("pad");
   const std::string_view mode = call.attribute("mode").text;
   require(mode == "constant" || mode == "reflect" || mode == "replicate" || mode == "circular",
           "unknown mode");
-  require(widths.size() % 2 == 0 && widths.size() <= 2 * x.rank(),
+  require(widths.size() % 2 == 0 && widths.size() <= 2 * input.rank(),
           "pad needs two widths for each of some axes");
-  fill(call.scratch(x.dtype, {0}), call.attribute("value"));  // which only checks the value
+  fill(call.scratch(input.dtype, {0}), call.attribute("value"));  // which only checks the value
+  Sizes shape = input.shape;
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    require(widths[i] >= 0, "a width is negative");
+    shape[input.rank() - 1 - i / 2] += widths[i];
+  }
+  Tensor x = call.output(input.dtype, shape);
+  for (std::size_t pair = 0; pair < widths.size() / 2; ++pair) {
+    const std::size_t axis = x.rank() - 1 - pair;
+    x = x.narrow(axis, widths[2 * pair], input.shape[axis]);
+  }
+  copy(x, input);
   for (std::size_t pair = 0; pair < widths.size() / 2; ++pair) {
     const std::size_t axis = x.rank() - 1 - pair;
     const Index size = x.shape[axis];
     const Index before = widths[2 * pair];
     const Index after = widths[2 * pair + 1];
-    require(before >= 0 && after >= 0, "a width is negative");
-    Sizes shape = x.shape;
-    shape[axis] += before + after;
-    const Tensor padded = call.scratch(x.dtype, shape);
-    copy(padded.narrow(axis, before, size), x);
+    const Tensor padded = x.narrow(axis, -before, shape[axis]);
     for (const bool is_front : {true, false}) {
       const Index width = is_front ? before : after;
       const Tensor edge = padded.narrow(axis, is_front ? 0 : before + size, width);
@@ -122,7 +138,6 @@ void pad(const Call& call) {
     }
     x = padded;
   }
-  give_view(call, x);
 }
 
 template <bool is_lower>

@@ -76,24 +76,13 @@ void masked_select(const Call& call) {
   });
 }
 
-struct Choose {
-  template <class T>
-  __device__ T operator()(bool condition, T a, T b) const {
-    return condition ? a : b;
-  }
-};
-
 void where(const Call& call) {
   const Tensor condition = call.input(0);
   const Tensor a = call.input(1);
   const Tensor b = call.input(2);
-  require(condition.dtype == Dtype::boolean, "the condition must be bool");
   const Dtype dtype = promote(a.dtype, b.dtype);
   const Tensor out = call.output(dtype, broadcast(condition.shape, broadcast(a.shape, b.shape)));
-  with_bits(dtype, [&]<class T>(T) {
-    map<T, bool, T, T>(Choose(), out, condition, converted(call, a, dtype),
-                       converted(call, b, dtype));
-  });
+  choose(call, out, condition, a, b);
 }
 
 }  // namespace

@@ -13,30 +13,31 @@ struct Product {
   [[nodiscard]] __device__ T finish(T total) const { return total; }
 };
 
-// The input in its working type. Integers work as 64 bits that wrap.
+// The input, read in its working type. Integers work as 64 bits that wrap.
 template <class T>
 struct Reducing {
   const Call& call;
-  Tensor x = converted(call, call.input(0), dtype_for<T>);
+  Tensor x = call.input(0);
   Axes axes = Axes(call, x.shape);
 
   template <class Reducer, class Term>
   Tensor over(Reducer reducer, Term term) const {
-    Tensor totals = call.scratch(x.dtype, axes.out_shape);
-    reduce<T, T>(call, reducer, term, axes.marks, totals, x);
+    Tensor totals = call.scratch(dtype_for<T>, axes.out_shape);
+    reduce<T, AnyInput<T>>(call, reducer, term, axes.marks, totals, x);
     return totals;
   }
 
   // The term also gets an earlier result for its row.
   template <class Term>
   Tensor sum_about(const Tensor& earlier, Term term) const {
-    Tensor totals = call.scratch(x.dtype, axes.out_shape);
-    reduce<T, T, T>(call, Sum<T>(), term, axes.marks, totals, x, axes.beside(earlier, x.shape));
+    Tensor totals = call.scratch(dtype_for<T>, axes.out_shape);
+    reduce<T, AnyInput<T>, T>(call, Sum<T>(), term, axes.marks, totals, x,
+                              axes.beside(earlier, x.shape));
     return totals;
   }
 
   void give(const Tensor& result) const {
-    copy(call.output(is_float(x.dtype) ? call.input(0).dtype : x.dtype, axes.out_shape), result);
+    copy(call.output(is_float(x.dtype) ? x.dtype : Dtype::i64, axes.out_shape), result);
   }
 };
 
@@ -52,15 +53,22 @@ void prod(const Call& call) {
   rows.give(rows.over(Product<T>(), Identity()));
 }
 
+struct IsHit {
+  Index significant;
+
+  __device__ Index operator()(Index bits) const { return (bits & significant) != 0 ? 1 : 0; }
+};
+
 enum class Count : std::uint8_t { hits, any, all };
 
 template <Count count>
 void count_hits(const Call& call) {
-  const Tensor truths = converted(call, call.input(0), Dtype::boolean);
-  const Axes axes(call, truths.shape);
+  const Tensor x = call.input(0);
+  const Axes axes(call, x.shape);
   const Tensor hits = count == Count::hits ? call.output(Dtype::i64, axes.out_shape)
                                            : call.scratch(Dtype::i64, axes.out_shape);
-  reduce<Index, std::uint8_t>(call, Sum<Index>(), Identity(), axes.marks, hits, truths);
+  reduce<Index, AnyInput<Index>>(call, Sum<Index>(), IsHit{significant_bits(x.dtype)}, axes.marks,
+                                 hits, x);
   if (count == Count::hits) return;
   const Index* totals = hits.as<Index>();
   const Index needed = count == Count::any ? 1 : axes.terms;
@@ -131,20 +139,43 @@ void logsumexp(const Call& call) {
   }));
 }
 
+template <class Reducer>
+struct ScanLines {
+  using T = Reducer::Accumulator;
+  LinePairs lines;
+  AnyOutput<T> out;
+  AnyInput<T> in;
+
+  // A thread takes each line.
+  __device__ void operator()(Index line) const {
+    Offsets<2> at = lines.starts(line);
+    T total = Reducer().start();
+#pragma unroll 1
+    for (Index i = 0; i < lines.length; ++i, at = lines.further(at, 1))
+      out.set(at.of[0], total = Reducer().combine(total, in[at.of[1]]));
+  }
+};
+
 // A warp takes each line, 32 elements at a time.
-template <class Reducer, class T>
-__global__ void scan_kernel(Reducer reducer, Index lines, Index length, T* data) {
+template <class Reducer>
+__global__ void scan_kernel(const __grid_constant__ ScanLines<Reducer> scan) {
+  using T = Reducer::Accumulator;
+  const Reducer reducer;
+  const auto& [lines, out, in] = scan;
   const int lane = static_cast<int>(threadIdx.x % warp_size);
-  for (Index line = thread_index() / warp_size; line < lines; line += thread_count() / warp_size) {
+  for (Index line = thread_index() / warp_size; line < lines.count;
+       line += thread_count() / warp_size) {
+    Offsets<2> at = lines.further(lines.starts(line), lane);
     T carried = reducer.start();
-    for (Index at = lane; at - lane < length; at += warp_size) {
-      T total = at < length ? data[line * length + at] : reducer.start();
+    for (Index i = lane; i - lane < lines.length;
+         i += warp_size, at = lines.further(at, warp_size)) {
+      T total = i < lines.length ? in[at.of[1]] : reducer.start();
       for (int distance = 1; distance < warp_size; distance *= 2) {
         const T earlier = __shfl_up_sync(whole_warp, total, distance);
         if (lane >= distance) total = reducer.combine(earlier, total);
       }
       total = reducer.combine(carried, total);
-      if (at < length) data[line * length + at] = total;
+      if (i < lines.length) out.set(at.of[0], total);
       carried = __shfl_sync(whole_warp, total, warp_size - 1);
     }
   }
@@ -153,25 +184,17 @@ __global__ void scan_kernel(Reducer reducer, Index lines, Index length, T* data)
 template <class Reducer>
 void scan(const Call& call) {
   using T = Reducer::Accumulator;
-  const Tensor input = call.input(0);
-  const std::size_t axis = resolve_axis(call.attribute("axis").integer, input.rank());
-  const Tensor lines = call.scratch(dtype_for<T>, input.with_axis_last(axis).shape);
-  copy(lines, input.with_axis_last(axis));
-  const Index length = input.shape[axis];
-  const Index count = length == 0 ? 0 : lines.count() / length;
-  if (length < warp_size) {
-    // Too short for a warp, so a thread takes each line.
-    T* data = lines.as<T>();
-    for_each_index(count, [=] __device__(Index line) {
-      for (Index at = line * length + 1; at < (line + 1) * length; ++at)
-        data[at] = Reducer().combine(data[at - 1], data[at]);
-    });
+  const Tensor x = call.input(0);
+  const std::size_t axis = resolve_axis(call.attribute("axis").integer, x.rank());
+  const Tensor out = call.output(is_float(x.dtype) ? x.dtype : Dtype::i64, x.shape);
+  const LinePairs lines(out, x, axis);
+  const ScanLines<Reducer> body{lines, AnyOutput<T>(out), AnyInput<T>(x)};
+  // Where lines are neighbours in memory, one thread each already coalesces.
+  if (lines.length < warp_size || lines.steps[0] >= warp_size) {
+    for_each_index(lines.count, body);
   } else {
-    launch(scan_kernel<Reducer, T>, count * warp_size, Reducer(), count, length, lines.as<T>());
+    launch(scan_kernel<Reducer>, lines.count * warp_size, body);
   }
-  copy(call.output(is_float(input.dtype) ? input.dtype : Dtype::i64, input.shape)
-           .with_axis_last(axis),
-       lines);
 }
 
 }  // namespace

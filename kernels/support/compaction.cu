@@ -2,7 +2,7 @@
 
 #include <cub/device/device_scan.cuh>
 
-#include "kernels/support/element.cuh"
+#include "kernels/support/any_dtype.cuh"
 #include "kernels/support/indexer.cuh"
 
 namespace lockstep::kernels {
@@ -22,16 +22,17 @@ __global__ void mark_kernel(const Bits* data, const __grid_constant__ Indexer<1>
     const auto words =
         static_cast<int>(min(Index{warp_size}, ceil_div(count - index + lane, warp_size)));
     unsigned kept = 0;
+    int total = 0;
 #pragma unroll 1
     for (int i = 0; i < words; ++i, index += warp_size) {
       const bool hit =
           index < count && (data[dense ? index : indexer(index).of[0]] & significant) != 0;
       const unsigned hits = __ballot_sync(whole_warp, hit);
       if (i == lane) kept = hits;
+      total += __popc(hits);
     }
-    if (lane >= words) continue;
-    bits[word] = kept;
-    totals[word] = __popc(kept);
+    if (lane < words) bits[word] = kept;
+    if (lane == 0) totals[word / warp_size] = total;
   }
 }
 
@@ -41,22 +42,23 @@ Hits find_hits(const Call& call, const Tensor& tensor) {
   const Index words = ceil_div(tensor.count(), warp_size);
   if (words == 0) return {};
   auto* bits = call.scratch(Dtype::i32, {words}).as<unsigned>();
-  auto* totals = call.scratch(Dtype::i64, {words}).as<Index>();
+  const Index groups = ceil_div(words, warp_size);
+  auto* totals = call.scratch(Dtype::i64, {groups}).as<Index>();
 
   const Indexer<1> indexer(tensor.shape, {&tensor.strides});
   with_bits(tensor.dtype, [&]<class Bits>(Bits) {
-    const auto significant = static_cast<Bits>(static_cast<Bits>(-1) >> is_float(tensor.dtype));
+    const auto significant = static_cast<Bits>(significant_bits(tensor.dtype));
     launch(mark_kernel<Bits>, words, tensor.as<Bits>(), indexer, indexer.is_dense(), tensor.count(),
            significant, bits, totals);
   });
 
   std::size_t bytes = 0;
-  check(cub::DeviceScan::InclusiveSum(nullptr, bytes, totals, totals, words));
+  check(cub::DeviceScan::InclusiveSum(nullptr, bytes, totals, totals, groups));
   void* workspace = call.scratch(Dtype::u8, {static_cast<Index>(bytes)}).data;
-  check(cub::DeviceScan::InclusiveSum(workspace, bytes, totals, totals, words));
+  check(cub::DeviceScan::InclusiveSum(workspace, bytes, totals, totals, groups));
 
   Hits hits{words, bits, totals};
-  check(cudaMemcpy(&hits.count, totals + words - 1, sizeof(Index), cudaMemcpyDeviceToHost));
+  check(cudaMemcpy(&hits.count, totals + groups - 1, sizeof(Index), cudaMemcpyDeviceToHost));
   return hits;
 }
 

@@ -29,7 +29,78 @@ void convert(const Tensor& to, const Tensor& from) {
   });
 }
 
+struct Choose {
+  template <class T>
+  __device__ T operator()(bool condition, T a, T b) const {
+    return condition ? a : b;
+  }
+};
+
+constexpr Index largest_part = 1 << 22;
+
+// Halves the outermost axis until the parts are small. `spares` has room for each conversion.
+void map_parts(const Tensor& out, std::vector<Converting> in, const std::vector<void*>& spares,
+               const PartMap& map) {
+  if (out.count() > largest_part) {
+    const std::size_t axis =
+        std::ranges::find_if(out.shape, [](Index size) { return size > 1; }) - out.shape.begin();
+    const Index half = out.shape[axis] / 2;
+    for (const auto& [start, length] :
+         {std::pair<Index, Index>(0, half), {half, out.shape[axis] - half}}) {
+      std::vector<Converting> parts = in;
+      for (Converting& part : parts) part.tensor = part.tensor.narrow(axis, start, length);
+      map_parts(out.narrow(axis, start, length), std::move(parts), spares, map);
+    }
+    return;
+  }
+  std::vector<Tensor> ready;
+  for (auto spare = spares.begin(); auto& [tensor, dtypes] : in) {
+    for (const Dtype dtype : dtypes) {
+      const Tensor next = Tensor::row_major(*spare++, dtype, out.shape);
+      copy(next, tensor);
+      tensor = next;
+    }
+    ready.push_back(tensor);
+  }
+  map(out, ready);
+}
+
 }  // namespace
+
+void map_converted(const Call& call, const Tensor& out, const std::vector<Converting>& in,
+                   const PartMap& map) {
+  std::vector<Converting> rest;
+  std::vector<void*> spares;
+  for (auto [tensor, dtypes] : in) {
+    Converting& left = rest.emplace_back();
+    for (Dtype latest = tensor.dtype; const Dtype dtype : dtypes) {
+      if (std::exchange(latest, dtype) == dtype) continue;
+      if (tensor.count() <= largest_part) {
+        tensor = converted(call, tensor, dtype);
+      } else {
+        left.dtypes.push_back(dtype);
+        spares.push_back(call.scratch(dtype, {largest_part}).data);
+      }
+    }
+    left.tensor = tensor.expand(out.shape);
+  }
+  if (!spares.empty()) return map_parts(out, std::move(rest), spares, map);
+  std::vector<Tensor> ready;
+  ready.reserve(rest.size());
+  for (Converting& input : rest) ready.push_back(std::move(input.tensor));
+  map(out, ready);
+}
+
+void choose(const Call& call, const Tensor& out, const Tensor& condition, const Tensor& a,
+            const Tensor& b) {
+  require(condition.dtype == Dtype::boolean, "the condition must be bool");
+  map_converted(call, out, {{condition}, {a, {out.dtype}}, {b, {out.dtype}}},
+                [](const Tensor& part, const std::vector<Tensor>& in) {
+                  with_bits(part.dtype, [&]<class T>(T) {
+                    map<T, bool, T, T>(Choose(), part, in[0], in[1], in[2]);
+                  });
+                });
+}
 
 void copy(const Tensor& to, const Tensor& from) {
   if (to.dtype == from.dtype) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/support/call.hpp"
 
 namespace lockstep::kernels {
@@ -16,5 +18,21 @@ Tensor dense(const Call& call, const Tensor& tensor, Dtype dtype);
 
 // The tensor itself if it has that dtype, and a converted copy in scratch memory otherwise.
 Tensor converted(const Call& call, const Tensor& tensor, Dtype dtype);
+
+// An operand, and the dtypes that it passes through in turn.
+struct Converting {
+  Tensor tensor;
+  std::vector<Dtype> dtypes;
+};
+
+// Calls map(out, converted inputs), or if they are large, does so for one part of `out` at a time,
+// so that the converted copies stay small.
+using PartMap = std::function<void(const Tensor& out, const std::vector<Tensor>& in)>;
+void map_converted(const Call& call, const Tensor& out, const std::vector<Converting>& in,
+                   const PartMap& map);
+
+// out = condition ? a : b, for inputs that are converted to out's dtype.
+void choose(const Call& call, const Tensor& out, const Tensor& condition, const Tensor& a,
+            const Tensor& b);
 
 }  // namespace lockstep::kernels

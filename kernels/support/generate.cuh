@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/support/any_dtype.cuh"
 #include "kernels/support/copy.hpp"
 #include "kernels/support/launch.cuh"
 
@@ -25,17 +26,17 @@ constexpr Dtype dtype_for = std::is_same_v<T, float>    ? Dtype::f32
 
 template <class T, class Element>
 struct Store {
-  T* out;
+  AnyOutput<T> out;
   Element element;
 
-  __device__ void operator()(Index i) const { out[i] = element(i); }
+  __device__ void operator()(Index i) const { out.set(i, element(i)); }
 };
 
 // A row-major scratch tensor of element(index).
 template <class T, class Element>
 Tensor generate(const Call& call, const Sizes& shape, const Element& element) {
   Tensor out = call.scratch(dtype_for<T>, shape);
-  for_each_index(out.count(), Store<T, Element>{out.as<T>(), element});
+  for_each_index(out.count(), Store<T, Element>{AnyOutput<T>(out), element});
   return out;
 }
 
@@ -73,9 +74,7 @@ const T* operand(const Call& call, std::size_t position, const Sizes* shape = nu
 template <class T, class Element>
 void give(const Call& call, const Sizes& shape, const Element& element) {
   const Tensor out = call.output(call.input(0).dtype, shape);
-  if (out.dtype == dtype_for<T>)
-    return for_each_index(out.count(), Store<T, Element>{out.as<T>(), element});
-  copy(out, generate<T>(call, shape, element));
+  for_each_index(out.count(), Store<T, Element>{AnyOutput<T>(out), element});
 }
 
 struct Pair {

@@ -61,4 +61,22 @@ struct Indexer {
   }
 };
 
+// The lines along one axis of two tensors of one shape.
+struct LinePairs {
+  Indexer<2> starts;
+  Index length;
+  Index count;
+  Index steps[2];
+
+  LinePairs(const Tensor& a, const Tensor& b, std::size_t axis)
+      : starts(a.narrow(axis, 0, 1).shape, {&a.strides, &b.strides}),
+        length(a.shape[axis]),
+        count(length == 0 ? 0 : a.count() / length),
+        steps{a.strides[axis], b.strides[axis]} {}
+
+  [[nodiscard]] __device__ Offsets<2> further(Offsets<2> at, Index elements) const {
+    return {{at.of[0] + elements * steps[0], at.of[1] + elements * steps[1]}};
+  }
+};
+
 }  // namespace lockstep::kernels

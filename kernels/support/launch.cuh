@@ -13,8 +13,10 @@ constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffff;
 constexpr int block_threads = 256;
 
-// Enough to fill any current GPU; grid-stride loops take the rest.
-constexpr Index max_blocks = 4096;
+// Enough to fill any current GPU. Grid-stride loops take the rest, but only so many turns, since
+// each turn is far from the last in memory.
+constexpr Index busy_blocks = 4096;
+constexpr Index max_turns = 4;
 
 inline void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
@@ -33,7 +35,9 @@ void launch(void (*kernel)(Parameters...), Index threads,
             std::type_identity_t<Parameters>... arguments) {
   if (threads == 0) return;
   const Index block = std::min<Index>(block_threads, ceil_div(threads, warp_size) * warp_size);
-  const Index blocks = std::min(max_blocks, ceil_div(threads, block));
+  const Index needed = ceil_div(threads, block);
+  const Index blocks =
+      std::min(needed, std::clamp<Index>(needed / max_turns, busy_blocks, INT32_MAX));
   kernel<<<blocks, block>>>(arguments...);
   check(cudaGetLastError());
 }

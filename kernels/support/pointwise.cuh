@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "kernels/support/copy.hpp"
 #include "kernels/support/map.cuh"
 
@@ -41,32 +43,34 @@ inline bool takes_dtype(Takes takes, Dtype dtype) {
 template <std::size_t, class T>
 using Each = T;
 
-// Promotes and broadcasts the inputs, and maps them. A Predicate gives bool.
+// Promotes and broadcasts the inputs, or converts them to `forced`, and maps them. A Predicate
+// gives bool.
 template <Takes takes, class Op, std::size_t... k>
 void map_inputs(const Call& call, Op op, const std::array<Tensor, sizeof...(k)>& in,
-                std::index_sequence<k...> /*inputs*/) {
+                std::index_sequence<k...> /*inputs*/, std::optional<Dtype> forced = {}) {
   Dtype dtype = in[0].dtype;
   Sizes shape;
   for (const Tensor& input : in) {
-    require(takes_dtype(takes, input.dtype), "the op does not take this dtype");
+    require(takes_dtype(takes, forced.value_or(input.dtype)), "the op does not take this dtype");
     dtype = promote(dtype, input.dtype);
     shape = broadcast(shape, input.shape);
   }
-  const Dtype promoted = dtype;
+  const Dtype promoted = dtype = forced.value_or(dtype);
   if (takes == Takes::as_floats && !is_float(dtype)) dtype = Dtype::f32;
-  const auto launch_as = [&]<class T>(T) {
-    constexpr bool is_test = requires { typename Op::Test; };
-    if constexpr (std::is_integral_v<T> || takes < Takes::integers) {
-      map<std::conditional_t<is_test, bool, T>, Each<k, T>...>(
-          op, call.output(is_test ? Dtype::boolean : dtype, shape),
-          converted(call, converted(call, in[k], promoted), dtype)...);
+  constexpr bool is_test = requires { typename Op::Test; };
+  const auto map_part = [&](const Tensor& out, const std::vector<Tensor>& ready) {
+    const auto launch_as = [&]<class T>(T) {
+      if constexpr (std::is_integral_v<T> || takes < Takes::integers)
+        map<std::conditional_t<is_test, bool, T>, Each<k, T>...>(op, out, ready[k]...);
+    };
+    if constexpr (takes == Takes::floats || takes == Takes::as_floats) {
+      with_float(dtype, launch_as);
+    } else {
+      with_number(dtype, launch_as);
     }
   };
-  if constexpr (takes == Takes::floats || takes == Takes::as_floats) {
-    with_float(dtype, launch_as);
-  } else {
-    with_number(dtype, launch_as);
-  }
+  map_converted(call, call.output(is_test ? Dtype::boolean : dtype, shape),
+                {{in[k], {promoted, dtype}}...}, map_part);
 }
 
 template <Takes takes, std::size_t arity, class Op>

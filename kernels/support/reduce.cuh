@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "kernels/support/any_dtype.cuh"
 #include "kernels/support/call.hpp"
 #include "kernels/support/map.cuh"
 
@@ -20,6 +21,24 @@ struct Sum {
   }
 };
 
+// An operand's type is that of its elements, or an AnyInput.
+template <class In>
+struct Reading {
+  using Array = const In*;
+  static constexpr bool is_packable = true;
+  static Array of(const Tensor& tensor) { return tensor.as<In>(); }
+};
+
+template <class T>
+struct Reading<AnyInput<T>> {
+  using Array = AnyInput<T>;
+  static constexpr bool is_packable = false;
+  static Array of(const Tensor& tensor) { return Array(tensor); }
+};
+
+template <class Term, class... In>
+constexpr bool reads_packs = is_packable<Term> && (Reading<In>::is_packable && ...);
+
 // Each output's terms are cut into `parts`, and each part goes to `lanes` neighbouring threads.
 template <int operands>
 struct Reduction {
@@ -29,6 +48,7 @@ struct Reduction {
   Index terms;
   Index packs;  // of the terms, loaded as vectors
   Index parts;
+  Index share;  // the neighbouring loads of one part
   int lanes;
 };
 
@@ -39,24 +59,29 @@ __device__ void add_pack(const Reducer& reducer, const Term& term, auto& total,
   for (int i = 0; i < width; ++i) total = reducer.combine(total, term(widen(in.items[i])...));
 }
 
-// One thread's share of an output: terms first, first + step and so on.
-template <class Reducer, class Term, std::size_t... k, class... In>
+// One thread's terms: of the part that starts at load `start`, those that fall to its lane.
+template <class... In, class Reducer, class Term, std::size_t... k>
 __device__ auto accumulate(const Reducer& reducer, const Term& term,
-                           const Reduction<sizeof...(In)>& plan, Index output, Index first,
-                           Index step, std::index_sequence<k...> /*operands*/, const In*... in) {
+                           const Reduction<sizeof...(In)>& plan, Index output, Index start,
+                           Index lane, std::index_sequence<k...> /*operands*/,
+                           typename Reading<In>::Array... in) {
   constexpr int width = pack_width<In...>;
   const auto row = plan.kept(output);
   auto total = reducer.start();
-  if constexpr (is_packable<Term>) {
+  if constexpr (reads_packs<Term, In...>) {
 #pragma unroll 1
-    for (Index pack = first; pack < plan.packs; pack += step) {
+    for (Index pack = start + lane, end = min(start + plan.share, plan.packs); pack < end;
+         pack += plan.lanes) {
       add_pack(reducer, term, total, load_pack<width>(in + row.of[k], pack)...);
     }
   }
+  // After packs, what is left goes to the first part.
+  const Index end = plan.packs > 0 ? plan.terms : min(start + plan.share, plan.terms);
 #pragma unroll 1
-  for (Index index = plan.packs * width + first; index < plan.terms; index += step) {
+  for (Index index = (plan.packs > 0 ? (plan.packs + start) * width : start) + lane; index < end;
+       index += plan.lanes) {
     const auto offsets = plan.reduced(index);
-    total = reducer.combine(total, term(widen(in[row.of[k] + offsets.of[k]])...));
+    total = reducer.combine(total, evaluate(term, index, in[row.of[k] + offsets.of[k]]...));
   }
   return total;
 }
@@ -65,7 +90,8 @@ __device__ auto accumulate(const Reducer& reducer, const Term& term,
 template <class Reducer, class Term, class Out, class... In>
 __global__ void reduce_kernel(Reducer reducer, Term term,
                               const __grid_constant__ Reduction<sizeof...(In)> plan,
-                              typename Reducer::Accumulator* partials, Out* out, const In*... in) {
+                              typename Reducer::Accumulator* partials, Out* out,
+                              typename Reading<In>::Array... in) {
   const Index groups = plan.outputs * plan.parts;
   const Index threads = ceil_div(groups * plan.lanes, warp_size) * warp_size;
 #pragma unroll 1
@@ -75,8 +101,8 @@ __global__ void reduce_kernel(Reducer reducer, Term term,
     const Index output = group % plan.outputs;
     auto total = reducer.start();
     if (group < groups) {
-      total = accumulate(reducer, term, plan, output, group / plan.outputs * plan.lanes + lane,
-                         plan.parts * plan.lanes, std::index_sequence_for<In...>(), in...);
+      total = accumulate<In...>(reducer, term, plan, output, group / plan.outputs * plan.share,
+                                lane, std::index_sequence_for<In...>(), in...);
     }
 #pragma unroll 1
     for (int distance = plan.lanes / 2; distance > 0; distance /= 2) {
@@ -149,19 +175,21 @@ void reduce(const Call& call, Reducer reducer, Term term, const std::vector<bool
   if (plan.outputs == 0) return;
   for (int axis = 0; axis < plan.reduced.rank; ++axis) plan.terms *= plan.reduced.sizes[axis];
 
-  bool packed = is_packable<Term> && plan.reduced.is_dense() && (is_pack_aligned<width>(in) && ...);
+  bool packed =
+      reads_packs<Term, In...> && plan.reduced.is_dense() && (is_pack_aligned<width>(in) && ...);
   for (int axis = 0; axis < plan.kept.rank; ++axis) {
     for (const Index stride : plan.kept.strides[axis]) packed = packed && stride % width == 0;
   }
   plan.packs = packed ? plan.terms / width : 0;
 
   // Where neighbouring outputs are neighbours in memory, one thread each already coalesces.
-  const Index loads = std::max<Index>(1, packed ? plan.packs : plan.terms);
+  const Index loads = std::max<Index>(1, plan.packs > 0 ? plan.packs : plan.terms);
   const bool columns = plan.kept.strides[0][0] == 1 && plan.kept.sizes[0] >= warp_size;
   plan.lanes =
       columns ? 1 : static_cast<int>(std::bit_floor<unsigned>(std::min<Index>(loads, warp_size)));
   plan.parts = std::min(ceil_div(loads, plan.lanes * loads_per_thread),
                         ceil_div(busy_threads, plan.outputs * plan.lanes));
+  plan.share = ceil_div(loads, plan.parts * plan.lanes) * plan.lanes;
 
   Tensor partials{};
   if (plan.parts > 1) {
@@ -169,7 +197,7 @@ void reduce(const Call& call, Reducer reducer, Term term, const std::vector<bool
                             Sizes{plan.parts, plan.outputs});
   }
   launch(reduce_kernel<Reducer, Term, Out, In...>, plan.outputs * plan.parts * plan.lanes, reducer,
-         term, plan, partials.as<Accumulator>(), out.as<Out>(), in.template as<In>()...);
+         term, plan, partials.as<Accumulator>(), out.as<Out>(), Reading<In>::of(in)...);
   if (plan.parts > 1) {
     reduce<Out, Accumulator>(call, reducer, Identity(), std::vector{true, false}, out, partials);
   }

@@ -50,9 +50,9 @@ class Attention {
   void operator()(std::int64_t row, std::span<Estimate> out) const {
     const std::int64_t first = row / length_ / group_ * sources_;
     const std::int64_t width = std::ssize(out);
-    const auto query = q_->segment(row * depth_, depth_);
-    const auto keys = k_->segment(first * depth_, sources_ * depth_);
-    const auto values = v_->segment(first * width, sources_ * width);
+    const Reals query = q_->segment(row * depth_, depth_);
+    const Reals keys = k_->segment(first * depth_, sources_ * depth_);
+    const Reals values = v_->segment(first * width, sources_ * width);
     const Reals mask =
         mask_ ? read_reals(*mask_, {row * sources_, sources_}) : Reals::Zero(sources_);
     Reals logits = mask.head(is_causal_ ? std::min(sources_, row % length_ + 1) : sources_);

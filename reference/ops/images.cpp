@@ -18,9 +18,7 @@ struct Window {
   std::int64_t padded;
   std::int64_t step = 1;
 
-  [[nodiscard]] auto positions() const {
-    return Eigen::seqN(first, (end - first + step - 1) / step, step);
-  }
+  [[nodiscard]] std::int64_t count() const { return (end - first + step - 1) / step; }
 };
 
 using Windows = std::array<std::vector<Window>, 2>;
@@ -64,9 +62,12 @@ Outputs pool(const Call& call, const Windows& windows, Reduce reduce) {
   return {by_element(call.input(0).dtype(), out, [=, x = values_of(call, 0)](std::int64_t i) {
     const Window rows = windows[0][i / out[3] % out[2]];
     const Window columns = windows[1][i % out[3]];
-    const auto plane =
-        Eigen::ArrayXXd::Map(x->data() + i / out[3] / out[2] * in[2] * in[3], in[3], in[2]);
-    const Reals pixels = plane(columns.positions(), rows.positions()).reshaped();
+    const std::int64_t corner = (i / out[3] / out[2] * in[2] + rows.first) * in[3] + columns.first;
+    Reals pixels(rows.count() * columns.count());
+    for (std::int64_t row = 0, next = 0; row < rows.count(); ++row) {
+      for (std::int64_t column = 0; column < columns.count(); ++column)
+        pixels[next++] = (*x)[corner + row * rows.step * in[3] + column * columns.step];
+    }
     return reduce(pixels, rows.padded * columns.padded);
   })};
 }
@@ -111,11 +112,14 @@ Outputs adaptive_average(const Call& call) {
 
 // The pixels of one channel, which repeat beyond its edges.
 struct Plane {
-  Eigen::Map<const Eigen::ArrayXXd> pixels;
+  const Elements<double>& pixels;
+  std::int64_t first;
+  std::int64_t rows;
+  std::int64_t columns;
 
   double operator()(std::int64_t row, std::int64_t column) const {
-    return pixels(std::clamp<std::int64_t>(column, 0, pixels.rows() - 1),
-                  std::clamp<std::int64_t>(row, 0, pixels.cols() - 1));
+    return pixels[first + std::clamp<std::int64_t>(row, 0, rows - 1) * columns +
+                  std::clamp<std::int64_t>(column, 0, columns - 1)];
   }
 };
 
@@ -168,17 +172,16 @@ Outputs interpolate(const Call& call) {
                   : std::max(0.0L, (at + 0.5L) * from / size[k] - 0.5L);
   };
   const Dtype dtype = call.input(0).dtype();
-  return {by_element(
-      dtype, {in[0], in[1], size[0], size[1]},
-      [=, is_nearest = mode == "nearest", x = values_of(call, 0)](std::int64_t i) {
-        const Plane plane{{x->data() + i / size[1] / size[0] * in[2] * in[3], in[3], in[2]}};
-        const std::int64_t row = i / size[1] % size[0];
-        const std::int64_t column = i % size[1];
-        return is_nearest
-                   ? nearest(plane, nearest_positions(row, in[2], size[0]),
-                             nearest_positions(column, in[3], size[1]))
-                   : bilinear(plane, source(0, row), source(1, column), working_dtype(dtype));
-      })};
+  return {by_element(dtype, {in[0], in[1], size[0], size[1]},
+                     [=, is_nearest = mode == "nearest", x = values_of(call, 0)](std::int64_t i) {
+                       const Plane plane{*x, i / size[1] / size[0] * in[2] * in[3], in[2], in[3]};
+                       const std::int64_t row = i / size[1] % size[0];
+                       const std::int64_t column = i % size[1];
+                       return is_nearest ? nearest(plane, nearest_positions(row, in[2], size[0]),
+                                                   nearest_positions(column, in[3], size[1]))
+                                         : bilinear(plane, source(0, row), source(1, column),
+                                                    working_dtype(dtype));
+                     })};
 }
 
 Forms on_images(const Shape& shape, std::initializer_list<const char*> attributes) {

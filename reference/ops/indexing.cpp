@@ -1,9 +1,11 @@
 // Ops that take positions from a tensor. An index out of range makes the call invalid.
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <utility>
 
 #include "reference/ops/families.hpp"
+#include "reference/support/compaction.hpp"
 #include "reference/support/lines.hpp"
 #include "reference/support/rules.hpp"
 #include "reference/support/total.hpp"
@@ -11,35 +13,46 @@
 namespace lockstep::reference {
 namespace {
 
-// A row-major index into x for each element of a shape.
-struct Places {
-  Shape shape;
-  std::vector<Word> indices;
-};
+// An i64 tensor of row-major indices into x.
+using Places = Tensor;
 
-Words whole(const Tensor& tensor) { return read_words(tensor, {0, tensor.count()}); }
+template <class Place>
+Places places_of(const Shape& shape, Place place) {
+  return Tensor::from_ranges(Dtype::i64, checked_shape(shape),
+                             [=](Range range, std::span<Word> out) {
+                               for (std::int64_t i = 0; i < range.count; ++i)
+                                 out[i] = place(range.first + i);
+                             });
+}
 
-Word checked_index(Word index, std::int64_t size, bool may_count_back = true) {
-  require(index < size && index >= (may_count_back ? -size : 0),
-          "the index {} is out of range for a size of {}", index, size);
-  return index < 0 ? index + size : index;
+// The indices counted from 0. Each is for the next of the sizes in turn.
+Elements<Word> checked(const Tensor& index, const Shape& sizes, bool may_count_back = true) {
+  const Tensor resolved =
+      Tensor::from_ranges(Dtype::i64, index.shape(), [=](Range range, std::span<Word> out) {
+        index.read(range.first, out);
+        for (std::size_t turn = range.first % sizes.size(); Word& one : out) {
+          const std::int64_t size = sizes[turn];
+          require(one < size && one >= (may_count_back ? -size : 0),
+                  "the index {} is out of range for a size of {}", one, size);
+          if (one < 0) one += size;
+          if (++turn == sizes.size()) turn = 0;
+        }
+      });
+  for_each_chunk({0, index.count()}, block_size, [&](Range block) { read_words(resolved, block); });
+  return Elements<Word>(resolved);
 }
 
 // Whole slices along an axis, which the index's axes replace.
 Places slices(const Shape& shape, std::size_t axis, const Tensor& index,
               bool may_count_back = true) {
-  const Words chosen = whole(index).unaryExpr(
-      [&](Word one) { return checked_index(one, shape[axis], may_count_back); });
-  Places places{shape};
-  places.shape.insert(places.shape.erase(places.shape.begin() + axis), index.shape().begin(),
-                      index.shape().end());
+  const Elements<Word> chosen = checked(index, {shape[axis]}, may_count_back);
+  Shape selected = shape;
+  selected.insert(selected.erase(selected.begin() + axis), index.shape().begin(),
+                  index.shape().end());
   const std::int64_t inner = element_count(std::span(shape).subspan(axis + 1));
-  for (std::int64_t i = 0, count = element_count(checked_shape(places.shape)); i < count; ++i) {
-    places.indices.push_back(
-        (i / inner / chosen.size() * shape[axis] + chosen[i / inner % chosen.size()]) * inner +
-        i % inner);
-  }
-  return places;
+  return places_of(selected, [=, size = shape[axis], count = index.count()](std::int64_t i) {
+    return (i / inner / count * size + chosen[i / inner % count]) * inner + i % inner;
+  });
 }
 
 Places selected(const Call& call) {
@@ -57,13 +70,10 @@ Places along_axis(const Call& call) {
   const std::int64_t length = std::exchange(others[axis], shape[axis]);
   require(others == shape, "the index differs from x on another axis");
   const std::int64_t inner = element_count(std::span(shape).subspan(axis + 1));
-  Places places{index.shape()};
-  for (std::int64_t i = 0; const Word one : whole(index)) {
-    places.indices.push_back(
-        (i / inner / length * shape[axis] + checked_index(one, shape[axis])) * inner + i % inner);
-    ++i;
-  }
-  return places;
+  return places_of(index.shape(),
+                   [=, size = shape[axis], chosen = checked(index, {shape[axis]})](std::int64_t i) {
+                     return (i / inner / length * size + chosen[i]) * inner + i % inner;
+                   });
 }
 
 Places by_coordinates(const Call& call) {
@@ -72,24 +82,23 @@ Places by_coordinates(const Call& call) {
   const std::int64_t depth = index.rank() > 0 ? index.shape().back() : 0;
   require(depth >= 1 && depth <= std::ssize(shape),
           "the index's last axis must hold 1 to {} coordinates", shape.size());
-  Places places{{index.shape().begin(), index.shape().end() - 1}};
-  places.shape.insert(places.shape.end(), shape.begin() + depth, shape.end());
-  checked_shape(places.shape);
+  Shape selected(index.shape().begin(), index.shape().end() - 1);
+  selected.insert(selected.end(), shape.begin() + depth, shape.end());
   const std::int64_t inner = element_count(std::span(shape).subspan(depth));
-  const Words coordinates = whole(index);
-  for (std::int64_t row = 0; row < coordinates.size(); row += depth) {
+  const Elements<Word> coordinates = checked(index, {shape.begin(), shape.begin() + depth});
+  return places_of(selected, [=](std::int64_t i) {
     Word start = 0;
     for (std::int64_t axis = 0; axis < depth; ++axis)
-      start = start * shape[axis] + checked_index(coordinates[row + axis], shape[axis]);
-    for (std::int64_t i = 0; i < inner; ++i) places.indices.push_back(start * inner + i);
-  }
-  return places;
+      start = start * shape[axis] + coordinates[i / inner * depth + axis];
+    return start * inner + i % inner;
+  });
 }
 
-Outputs taken(const Tensor& x, Places places) {
-  const Words words = whole(x);
-  for (Word& index : places.indices) index = words[index];
-  return {exactly(Tensor::from_words(x.dtype(), places.shape, std::move(places.indices)))};
+Outputs taken(const Tensor& x, const Places& places) {
+  const auto look_up = [words = Elements<Word>(x)](const Words& indices) -> Words {
+    return indices.unaryExpr([&](Word index) { return words[index]; });
+  };
+  return {exactly(map_words(x.dtype(), look_up, places))};
 }
 
 template <Places (*find)(const Call&)>
@@ -97,28 +106,68 @@ Outputs take(const Call& call) {
   return taken(call.input(0), find(call));
 }
 
-const Tensor& updates_of(const Call& call, const Places& places) {
-  const Tensor& updates = call.input(2);
-  require(updates.dtype() == call.input(0).dtype() && updates.shape() == places.shape,
-          "the updates must be {}{}", name(call.input(0).dtype()), bracketed(places.shape));
-  return updates;
+// A call's third operand, in order of where each element goes.
+class Updates {
+ public:
+  struct Update {
+    Word place;
+    Word word;
+  };
+
+  Updates(const Call& call, Places places) : places_(std::move(places)), words_(call.input(2)) {
+    require(words_.dtype() == call.input(0).dtype() && words_.shape() == places_.shape(),
+            "the updates must be {}{}", name(call.input(0).dtype()), bracketed(places_.shape()));
+  }
+
+  // Calls visit(position in the range, its updates) for each place that has any.
+  template <class Visit>
+  void for_each_in(Range range, const Visit& visit) {
+    std::call_once(once_, [&] { sort(); });
+    auto first = std::ranges::lower_bound(sorted_, range.first, {}, &Update::place);
+    while (first != sorted_.end() && first->place < range.first + range.count) {
+      const auto end = std::find_if(first, sorted_.end(),
+                                    [&](const Update& next) { return next.place != first->place; });
+      visit(first->place - range.first, std::span<const Update>(first, end));
+      first = end;
+    }
+  }
+
+ private:
+  void sort() {
+    sorted_.reserve(places_.count());
+    for_each_chunk({0, places_.count()}, block_size, [&](Range block) {
+      const Words places = read_words(places_, block);
+      const Words words = read_words(words_, block);
+      for (std::int64_t i = 0; i < block.count; ++i) sorted_.push_back({places[i], words[i]});
+    });
+    std::ranges::stable_sort(sorted_, {}, &Update::place);
+  }
+
+  Places places_;
+  Tensor words_;
+  std::once_flag once_;
+  std::vector<Update> sorted_;
+};
+
+using Meeting = std::span<const Updates::Update>;
+
+// `base`, with change(old word, updates) at each place that has updates.
+Tensor updated(const Tensor& base, const std::shared_ptr<Updates>& updates,
+               Word (*change)(Word, Meeting)) {
+  return Tensor::from_ranges(base.dtype(), base.shape(), [=](Range range, std::span<Word> out) {
+    base.read(range.first, out);
+    updates->for_each_in(range, [&](std::int64_t i, Meeting met) { out[i] = change(out[i], met); });
+  });
 }
 
 Outputs put_along_axis(const Call& call) {
   const Tensor& x = call.input(0);
-  const Places places = along_axis(call);
-  const Words updates = whole(updates_of(call, places));
-  const Words old = whole(x);
-  std::vector<Word> words(old.begin(), old.end());
-  std::vector<bool> is_written(words.size());
-  std::vector<Word> is_contested(words.size());
-  for (std::int64_t i = 0; const Word at : places.indices) {
-    if (is_written[at] && words[at] != updates[i]) is_contested[at] = 1;
-    is_written[at] = true;
-    words[at] = updates[i++];
-  }
-  Output output = exactly(Tensor::from_words(x.dtype(), x.shape(), words));
-  output.undefined = Tensor::from_words(Dtype::boolean, x.shape(), is_contested);
+  const auto updates = std::make_shared<Updates>(call, along_axis(call));
+  Output output = exactly(updated(x, updates, [](Word, Meeting met) { return met.back().word; }));
+  const Tensor nowhere = Tensor::from_words(Dtype::boolean, {}, {0}).broadcast_to(x.shape());
+  output.undefined = updated(nowhere, updates, [](Word, Meeting met) -> Word {
+    return std::ranges::count(met, met.back().word, &Updates::Update::word) != std::ssize(met);
+  });
   return {output};
 }
 
@@ -127,29 +176,32 @@ template <Places (*find)(const Call&)>
 Outputs add_at(const Call& call) {
   const Tensor& x = call.input(0);
   const Dtype dtype = x.dtype();
-  const Places places = find(call);
-  const Tensor& updates = updates_of(call, places);
+  const auto updates = std::make_shared<Updates>(call, find(call));
   if (!is_float(dtype)) {
-    Words sums = whole(x);
-    for (auto at = places.indices.begin(); const std::uint64_t update : whole(updates)) {
-      Word& sum = sums[*at++];
-      sum = static_cast<Word>(sum + update);
-    }
-    return {exactly(
-        Tensor::from_words(Dtype::i64, x.shape(), {sums.begin(), sums.end()}).converted(dtype))};
+    const auto add = [](Word old, Meeting met) {
+      auto sum = static_cast<std::uint64_t>(old);
+      for (const Updates::Update& update : met) sum += update.word;
+      return static_cast<Word>(sum);
+    };
+    return {exactly(updated(x.converted(Dtype::i64), updates, add).converted(dtype))};
   }
-  const auto totals = std::make_shared<std::vector<Total>>(x.count(), Total(dtype));
-  for (auto total = totals->begin(); const double old : read_reals(x, {0, x.count()}))
-    total++->add(old);
-  for (auto at = places.indices.begin();
-       const double update : read_reals(updates, {0, updates.count()})) {
-    Total& total = (*totals)[*at++];
-    total.add(update);
-    if (dtype == Dtype::f32 && std::abs(update) < 0x1p-100)
-      total.add_input_error(3 * smallest_normal(dtype));
-  }
-  return {by_element(dtype, x.shape(),
-                     [=](std::int64_t index) { return (*totals)[index].estimate(); })};
+  const auto estimate = [=](Range range, std::span<double> value, std::span<double> bound) {
+    as_array(value) = read_reals(x, range);
+    updates->for_each_in(range, [&](std::int64_t i, Meeting met) {
+      Total total(dtype);
+      total.add(value[i]);
+      for (const Updates::Update& update : met) {
+        const double term = to_real(dtype, update.word);
+        total.add(term);
+        if (dtype == Dtype::f32 && std::abs(term) < 0x1p-100)
+          total.add_input_error(3 * smallest_normal(dtype));
+      }
+      const Estimate sum = total.estimate();
+      value[i] = sum.value;
+      bound[i] = sum.bound;
+    });
+  };
+  return {{dtype, x.shape(), std::nullopt, estimate, true}};
 }
 
 Outputs embedding(const Call& call) {
@@ -160,9 +212,7 @@ Outputs embedding(const Call& call) {
 Outputs one_hot(const Call& call) {
   const auto classes = call.get<std::int64_t>("classes");
   require(classes > 0, "there must be a class");
-  const Words hot = whole(call.input(0)).unaryExpr([=](Word index) {
-    return checked_index(index, classes, false);
-  });
+  const Elements<Word> hot = checked(call.input(0), {classes}, false);
   Shape shape = call.input(0).shape();
   shape.push_back(classes);
   return {by_element(Dtype::i64, shape, [=](std::int64_t i) {
@@ -171,17 +221,21 @@ Outputs one_hot(const Call& call) {
 }
 
 Outputs bincount(const Call& call) {
-  require(call.input(0).rank() == 1, "x must be a vector");
-  const Words bins = whole(call.input(0));
-  require((bins >= 0).all(), "an element is negative");
+  const Tensor& x = call.input(0);
+  require(x.rank() == 1, "x must be a vector");
+  Word bins = checked_shape({call.get<std::int64_t>("minlength")})[0];
   constexpr Word most_bins = Word{1} << 28;
-  const Word least = checked_shape({call.get<std::int64_t>("minlength")})[0];
-  if ((bins >= most_bins).any() || least > most_bins)
-    throw BeyondLimits("bincount has more than 2^28 bins");
-  std::vector<Word> counts(std::max(least, bins.size() == 0 ? 0 : bins.maxCoeff() + 1));
-  for (const Word bin : bins) ++counts[bin];
-  const Shape shape{std::ssize(counts)};
-  return {exactly(Tensor::from_words(Dtype::i64, shape, std::move(counts)))};
+  for_each_chunk({0, x.count()}, block_size, [&](Range block) {
+    const Words words = read_words(x, block);
+    require((words >= 0).all(), "an element is negative");
+    bins = std::max(bins, std::min(words.maxCoeff(), most_bins) + 1);
+  });
+  if (bins > most_bins) throw BeyondLimits("bincount has more than 2^28 bins");
+  std::vector<Word> counts(bins);
+  for_each_chunk({0, x.count()}, block_size, [&](Range block) {
+    for (const Word bin : read_words(x, block)) ++counts[bin];
+  });
+  return {exactly(Tensor::from_words(Dtype::i64, {bins}, std::move(counts)))};
 }
 
 Outputs masked_fill(const Call& call) {
@@ -201,14 +255,22 @@ Outputs masked_scatter(const Call& call) {
   require(broadcast(x.shape(), call.input(1).shape()) == x.shape(),
           "the mask does not broadcast to x");
   require(call.input(2).dtype() == x.dtype(), "the source has another dtype");
-  const Words mask = whole(call.input(1).broadcast_to(x.shape()));
-  const Words source = whole(call.input(2));
-  require(mask.sum() <= source.size(), "the mask has {} hits, but the source {} elements",
-          mask.sum(), source.size());
-  Words words = whole(x);
-  for (std::int64_t i = 0, next = 0; i < words.size(); ++i)
-    words[i] = mask[i] != 0 ? source[next++] : words[i];
-  return {exactly(Tensor::from_words(x.dtype(), x.shape(), {words.begin(), words.end()}))};
+  const Tensor mask = call.input(1).broadcast_to(x.shape());
+  const Tensor& source = call.input(2);
+  const std::vector<std::int64_t> hits_before = count_hits(mask);
+  require(hits_before.back() <= source.count(), "the mask has {} hits, but the source {} elements",
+          hits_before.back(), source.count());
+  return {exactly(Tensor::from_ranges(x.dtype(), x.shape(), [=](Range range, std::span<Word> out) {
+    const std::int64_t lead = range.first % block_size;
+    const Words hits = read_words(mask, {range.first - lead, lead + range.count});
+    const Words taken =
+        read_words(source, {hits_before[range.first / block_size] + hits.head(lead).sum(),
+                            hits.tail(range.count).sum()});
+    x.read(range.first, out);
+    for (std::int64_t i = 0, next = 0; i < range.count; ++i) {
+      if (hits[lead + i] != 0) out[i] = taken[next++];
+    }
+  }))};
 }
 
 std::string indices_for(std::int64_t size, bool is_valid) {

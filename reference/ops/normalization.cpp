@@ -16,7 +16,8 @@ Outputs softmax(const Call& call) {
   return {lines.estimates(lines.length(), [=](std::int64_t line, std::span<Estimate> out) {
     const Reals logits = lines.reals(line);
     const Exponentials exponentials(lines.dtype(), logits);
-    for (std::int64_t i = 0; i < logits.size(); ++i) out[i] = (exponentials.*result)(logits[i]);
+    for (std::int64_t i = 0; i < logits.size(); ++i)
+      out[i] = i > 0 && logits[i] == logits[i - 1] ? out[i - 1] : (exponentials.*result)(logits[i]);
   })};
 }
 
@@ -25,7 +26,7 @@ struct Statistics {
   Estimate variance;
 };
 
-Statistics statistics_of(Dtype dtype, const Reals& row) {
+Statistics statistics_of(Dtype dtype, const Row& row) {
   const Moments moments(dtype, row);
   const auto average = [](auto squares, auto count) { return squares * (1 / count); };
   return {moments.mean,
@@ -94,13 +95,13 @@ Outputs normalize_runs(const Tensor& x, std::int64_t length, const Normalizer& n
   return {output};
 }
 
-Statistics mean_square(Dtype dtype, const Reals& row) {
+Statistics mean_square(Dtype dtype, const Row& row) {
   Total total(dtype);
-  for (const double x : row) total.add_product(x, x);
+  row.for_each([&](double x) { total.add_product(x, x); });
   return {{0}, total.mean(static_cast<double>(row.size()))};
 }
 
-template <Statistics (*measure)(Dtype, const Reals&)>
+template <Statistics (*measure)(Dtype, const Row&)>
 Outputs normalize_trailing(const Call& call) {
   const Tensor& x = call.input(0);
   const Shape features(x.shape().begin() + resolve_axis(call.get<std::int64_t>("axis"), x.rank()),
@@ -148,10 +149,9 @@ Outputs batch_norm(const Call& call) {
   const std::int64_t length = x.shape()[0] * plane;
   std::vector<Statistics> statistics;
   for (std::int64_t c = 0; c < channels; ++c) {
-    statistics.push_back(
-        call.get<bool>("training")
-            ? statistics_of(x.dtype(), read_reals(by_channel, {c * length, length}))
-            : Statistics{{(*means)[c]}, {(*variances)[c]}});
+    statistics.push_back(call.get<bool>("training")
+                             ? statistics_of(x.dtype(), Row(by_channel, {c * length, length}))
+                             : Statistics{{(*means)[c]}, {(*variances)[c]}});
     // A negative variance has no meaning.
     if (statistics.back().variance.value < 0) statistics.back().variance = any_value;
   }

@@ -5,6 +5,8 @@
 #include "reference/ops/families.hpp"
 #include "reference/support/lines.hpp"
 #include "reference/support/rules.hpp"
+#include "reference/support/scan.hpp"
+#include "reference/support/summation.hpp"
 
 namespace lockstep::reference {
 namespace {
@@ -15,6 +17,17 @@ constexpr Word nan_key = std::numeric_limits<Word>::max();
 
 Words keys_of(const Lines& lines, std::int64_t line) {
   return order_keys(lines.dtype(), lines.words(line));
+}
+
+Tensor keys_of(const Tensor& x) {
+  return map_words(
+      Dtype::i64, [dtype = x.dtype()](const Words& words) { return order_keys(dtype, words); }, x);
+}
+
+// For the ops that need a whole tensor to know even their shapes.
+Words held_whole(const Tensor& x) {
+  if (x.count() > std::int64_t{1} << 28) throw BeyondLimits("the op holds at most 2^28 elements");
+  return read_words(x, {0, x.count()});
 }
 
 // Equal elements keep their order.
@@ -48,15 +61,16 @@ struct Choice {
             }))) {}
 };
 
-// Where elements tie, any of their positions is right.
+std::string wrong_choice(const Shape& at, Word expected, Word given) {
+  return fmt::format("at {}: expected {} or the index of an equal element, got {}", bracketed(at),
+                     expected, given);
+}
+
+// Where elements tie, any of their positions is right, but none may repeat.
 class EqualChoice : public Property {
  public:
-  // In a scan each position lies at or before its own place; otherwise none repeats.
-  EqualChoice(Lines lines, Tensor expected, std::int64_t count, bool is_scan)
-      : lines_(std::move(lines)),
-        expected_(std::move(expected)),
-        count_(count),
-        is_scan_(is_scan) {}
+  EqualChoice(Lines lines, Tensor expected, std::int64_t count)
+      : lines_(std::move(lines)), expected_(std::move(expected)), count_(count) {}
 
   void observe(Range /*range*/, std::span<const Word> actual) override {
     actual_.insert(actual_.end(), actual.begin(), actual.end());
@@ -71,13 +85,12 @@ class EqualChoice : public Property {
         const std::int64_t at =
             (line / lines_.inner() * count_ + k) * lines_.inner() + line % lines_.inner();
         const Word given = actual_[at];
-        if (given >= 0 && given < (is_scan_ ? k + 1 : keys.size()) && !is_taken[given] &&
+        if (given >= 0 && given < keys.size() && !is_taken[given] &&
             keys[given] == keys[expected[at]]) {
-          is_taken[given] = !is_scan_;
+          is_taken[given] = true;
           continue;
         }
-        return fmt::format("at {}: expected {} or the index of an equal element, got {}",
-                           bracketed(unravel(at, expected_.shape())), expected[at], given);
+        return wrong_choice(unravel(at, expected_.shape()), expected[at], given);
       }
     }
     return std::nullopt;
@@ -87,32 +100,110 @@ class EqualChoice : public Property {
   Lines lines_;
   Tensor expected_;
   std::int64_t count_;
-  bool is_scan_;
   std::vector<Word> actual_;
 };
 
-Output up_to_ties(const Lines& lines, const Tensor& positions, std::int64_t count,
-                  bool is_scan = false) {
-  Output output = by_element(Dtype::i64, positions.shape(), [](std::int64_t) { return any_value; });
-  output.property = std::make_shared<EqualChoice>(lines, positions, count, is_scan);
+// In a scan, any position of an equal element so far is right.
+class EqualSoFar : public Property {
+ public:
+  EqualSoFar(const Tensor& x, std::size_t axis, Tensor expected)
+      : keys_(keys_of(x)),
+        inner_(element_count(std::span(x.shape()).subspan(axis + 1))),
+        length_(x.shape()[axis]),
+        expected_(std::move(expected)) {}
+
+  void observe(Range range, std::span<const Word> actual) override {
+    const Words expected = read_words(expected_, range);
+    for (std::int64_t i = 0; i < range.count && !violation_; ++i) {
+      if (actual[i] == expected[i]) continue;
+      const std::int64_t at = range.first + i;
+      const std::int64_t own = at / inner_ % length_;
+      const auto key = [&](Word position) { return keys_[at + (position - own) * inner_]; };
+      if (actual[i] < 0 || actual[i] > own || key(actual[i]) != key(expected[i]))
+        violation_ = wrong_choice(unravel(at, expected_.shape()), expected[i], actual[i]);
+    }
+  }
+
+  [[nodiscard]] std::optional<std::string> violation() const override { return violation_; }
+
+ private:
+  Elements<Word> keys_;
+  std::int64_t inner_;
+  std::int64_t length_;
+  Tensor expected_;
+  std::optional<std::string> violation_;
+};
+
+Output positions_with(const Shape& shape, std::shared_ptr<Property> property) {
+  Output output = by_element(Dtype::i64, shape, [](std::int64_t) { return any_value; });
+  output.property = std::move(property);
   return output;
 }
 
-enum class Pick : std::uint8_t { largest, smallest, middle };
+Output up_to_ties(const Lines& lines, const Tensor& positions, std::int64_t count) {
+  return positions_with(positions.shape(), std::make_shared<EqualChoice>(lines, positions, count));
+}
 
-template <Pick pick, bool gives_position>
+// The first position of the highest score, or the last if `last_wins`.
+template <bool last_wins>
+struct Best {
+  Word score = std::numeric_limits<Word>::min();
+  std::int64_t position = 0;
+  std::int64_t seen = 0;
+
+  void add(const Best& later) {
+    if (later.score > score || (last_wins && later.score == score))
+      *this = {later.score, seen + later.position, seen};
+    seen += later.seen;
+  }
+  void add(Word next) { add({next, 0, 1}); }
+};
+
+// The elements of x at places(index, position), for each index of `positions`.
+template <class Place>
+Output elements_at(const Tensor& x, const Tensor& positions, Place place) {
+  return by_value(
+      Tensor::from_ranges(x.dtype(), positions.shape(),
+                          [=, elements = Elements<Word>(x)](Range range, std::span<Word> out) {
+                            positions.read(range.first, out);
+                            for (std::int64_t i = 0; i < range.count; ++i)
+                              out[i] = elements[place(range.first + i, out[i])];
+                          }));
+}
+
+template <bool smallest, bool gives_position>
 Outputs extreme(const Call& call) {
+  const Rows rows = rows_of(call);
+  require(rows.length > 0, "an empty row has no such element");
+  const auto scores = [=, dtype = rows.terms.dtype()](Range range) -> Words {
+    const Words keys = order_keys(dtype, read_words(rows.terms, range));
+    if (!smallest) return keys;
+    return is_float(dtype) ? (keys == nan_key).select(keys, -1 - keys).eval() : -1 - keys;
+  };
+  const Tensor positions =
+      Tensor::from_ranges(Dtype::i64, rows.out_shape, [=](Range range, std::span<Word> out) {
+        const auto add = [](Best<false>& best, const Words& block, auto share) {
+          for (const Word score : block(share)) best.add(score);
+        };
+        const auto merge = [](Best<false>& best, const Best<false>& later) { best.add(later); };
+        std::ranges::transform(row_totals(range, rows.length, Best<false>(), scores, add, merge),
+                               out.begin(), &Best<false>::position);
+      });
+  if (gives_position) return {exactly(positions)};
+  return {elements_at(rows.terms, positions, [length = rows.length](std::int64_t row, Word at) {
+    return row * length + at;
+  })};
+}
+
+Outputs median(const Call& call) {
   const Lines lines(rows_of(call));
   require(lines.length() > 0, "an empty row has no such element");
   const Choice choice(lines, 1, [has_nans = is_float(lines.dtype())](const Words& keys) {
     const auto largest = std::max_element(keys.begin(), keys.end());
-    if (pick == Pick::largest || (has_nans && *largest == nan_key))
-      return Positions{largest - keys.begin()};
-    if (pick == Pick::middle)
-      return Positions{sorted_positions(keys, false)[(keys.size() - 1) / 2]};
-    return Positions{std::min_element(keys.begin(), keys.end()) - keys.begin()};
+    if (has_nans && *largest == nan_key) return Positions{largest - keys.begin()};
+    return Positions{sorted_positions(keys, false)[(keys.size() - 1) / 2]};
   });
-  return {gives_position ? exactly(choice.positions) : choice.values};
+  return {choice.values};
 }
 
 Choice sorted(const Lines& lines, std::int64_t count, bool descending) {
@@ -141,19 +232,23 @@ Outputs topk(const Call& call) {
 }
 
 Outputs cummax(const Call& call) {
-  const Lines lines = Lines::of(call);
-  const Choice choice(lines, lines.length(), [](const Words& keys) {
-    Positions best(keys.size());
-    for (std::int64_t i = 1; i < keys.size(); ++i)
-      best[i] = keys[i] >= keys[best[i - 1]] ? i : best[i - 1];
-    return best;
-  });
-  return {choice.values, up_to_ties(lines, choice.positions, lines.length(), true)};
+  const Tensor& x = call.input(0);
+  const std::size_t axis = resolve_axis(call.get<std::int64_t>("axis"), x.rank());
+  const auto positions = [&] {
+    return scan_words(Dtype::i64, keys_of(x), axis, Best<true>(),
+                      [](const Best<true>& best) { return best.position; });
+  };
+  const auto place = [inner = element_count(std::span(x.shape()).subspan(axis + 1)),
+                      length = x.shape()[axis]](std::int64_t at, Word position) {
+    return at + (position - at / inner % length) * inner;
+  };
+  return {elements_at(x, positions(), place),
+          positions_with(x.shape(), std::make_shared<EqualSoFar>(x, axis, positions()))};
 }
 
 Outputs unique(const Call& call) {
   const Tensor& x = call.input(0);
-  const Words words = read_words(x, {0, x.count()});
+  const Words words = held_whole(x);
   const Words keys = order_keys(x.dtype(), words);
   std::vector<Word> values;
   std::vector<Word> counts;
@@ -189,7 +284,7 @@ Outputs searchsorted(const Call& call) {
   const Tensor& values = call.input(1);
   require(sequence.rank() == 1, "the sequence must be a vector");
   require(values.dtype() == sequence.dtype(), "the values have another dtype");
-  const Words keys = order_keys(sequence.dtype(), read_words(sequence, {0, sequence.count()}));
+  const Words keys = held_whole(keys_of(sequence));
   if (!std::ranges::is_sorted(keys))
     return {by_element(Dtype::i64, values.shape(), [](std::int64_t) { return any_value; })};
   const auto find = [=, dtype = values.dtype(),
@@ -245,13 +340,13 @@ Ops order_ops() {
   const Parameter last_axis{"axis", Kind::integer, std::int64_t{-1}};
   const Parameter descending{"descending", Kind::flag, false};
   Ops ops{
-      picking("max", "the largest element; NaN if there is one", extreme<Pick::largest, false>),
-      picking("min", "the smallest element; NaN if there is one", extreme<Pick::smallest, false>),
+      picking("max", "the largest element; NaN if there is one", extreme<false, false>),
+      picking("min", "the smallest element; NaN if there is one", extreme<true, false>),
       picking("argmax", "the first position of max, in row-major order of the reduced axes",
-              extreme<Pick::largest, true>),
-      picking("argmin", "the first position of min, likewise", extreme<Pick::smallest, true>),
-      picking("median", "the middle element, or the lower of two; NaN if there is one",
-              extreme<Pick::middle, false>, true),
+              extreme<false, true>),
+      picking("argmin", "the first position of min, likewise", extreme<true, true>),
+      picking("median", "the middle element, or the lower of two; NaN if there is one", median,
+              true),
       ordering("sort", "the elements in order, with NaN as the largest", {last_axis, descending},
                sort, sort_forms),
       ordering("argsort", "the positions that sort; equal elements keep their order if stable",

@@ -95,16 +95,30 @@ Outputs repeat_interleave(const Call& call) {
 // The axis gets a new size, and position i along it comes from source(i), or is `other` for -1.
 Tensor remapped(const Tensor& x, std::size_t axis, std::int64_t size,
                 const std::function<std::int64_t(std::int64_t)>& source, Word other = 0) {
-  const Lines lines(x, axis);
-  checked_shape(lines.shape(size));
-  return lines
-      .exact(x.dtype(), size,
-             [=](std::int64_t line, std::span<Word> out) {
-               const Words words = lines.words(line);
-               for (std::int64_t i = 0; i < size; ++i)
-                 out[i] = source(i) < 0 ? other : words[source(i)];
-             })
-      .stored();
+  Shape shape = x.shape();
+  const std::int64_t old_size = std::exchange(shape[axis], size);
+  const std::int64_t inner = element_count(std::span(shape).subspan(axis + 1));
+  return Tensor::from_ranges(
+      x.dtype(), checked_shape(shape), [=](Range range, std::span<Word> out) {
+        for (std::int64_t done = 0; done < range.count;) {
+          const std::int64_t index = range.first + done;
+          const std::int64_t at = index / inner % size;
+          const std::int64_t from = source(at);
+          // Neighbours that come from neighbours are one read.
+          std::int64_t count = inner - index % inner;
+          for (std::int64_t next = 1; count < range.count - done && at + next < size &&
+                                      source(at + next) == (from < 0 ? from : from + next);
+               ++next)
+            count += inner;
+          const std::span run = out.subspan(done, std::min(count, range.count - done));
+          if (from < 0) {
+            std::ranges::fill(run, other);
+          } else {
+            x.read((index / inner / size * old_size + from) * inner + index % inner, run);
+          }
+          done += std::ssize(run);
+        }
+      });
 }
 
 std::int64_t wrapped(std::int64_t at, std::int64_t size) { return (at % size + size) % size; }

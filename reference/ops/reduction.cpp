@@ -8,13 +8,7 @@ namespace {
 Output integer_sum(const Rows& rows) {
   return exactly(
       Tensor::from_ranges(Dtype::i64, rows.out_shape, [=](Range range, std::span<Word> out) {
-        Eigen::ArrayX<std::uint64_t> sums = Eigen::ArrayX<std::uint64_t>::Zero(range.count);
-        for_each_row_piece(
-            range, rows.length, [&](Range terms) { return read_words(rows.terms, terms); },
-            [&](std::int64_t row, const Words& terms, auto piece) {
-              sums[row] += terms(piece).template cast<std::uint64_t>().sum();
-            });
-        as_array(out) = sums.cast<Word>();
+        add_up_words(rows.terms, rows.length, range, out);
       }));
 }
 

@@ -1,9 +1,12 @@
 // Reductions other than sums, and scans.
 #include <cmath>
+#include <utility>
 
 #include "reference/ops/families.hpp"
 #include "reference/support/interval.hpp"
 #include "reference/support/lines.hpp"
+#include "reference/support/rules.hpp"
+#include "reference/support/scan.hpp"
 #include "reference/support/summation.hpp"
 #include "reference/support/total.hpp"
 
@@ -42,29 +45,55 @@ class Product {
   bool has_nan_ = false;
 };
 
-// Each prefix of each line, or with `is_scan` false only the whole. Integers give i64 and wrap.
-template <class Accumulator>
-Outputs accumulate(const Lines& lines, bool is_scan) {
-  constexpr bool multiplies = std::is_same_v<Accumulator, Product>;
-  const std::int64_t length = is_scan ? lines.length() : 1;
-  if (!is_float(lines.dtype())) {
-    return {exactly(lines.exact(Dtype::i64, length, [=](std::int64_t line, std::span<Word> out) {
-      std::uint64_t total = multiplies ? 1 : 0;
-      for (auto next = out.begin(); const Word word : lines.words(line)) {
-        total = multiplies ? total * word : total + word;
-        if (is_scan) *next++ = static_cast<Word>(total);
-      }
-      out.back() = static_cast<Word>(total);
-    }))};
+// Integers give i64 and wrap.
+template <bool multiplies>
+struct Wrapping {
+  std::uint64_t total = multiplies ? 1 : 0;
+
+  void add(Word word) { total = multiplies ? total * word : total + word; }
+};
+
+// Estimating costs more than adding, and the neutral term changes nothing.
+template <class Accumulator, int neutral>
+class Running {
+ public:
+  explicit Running(Dtype dtype) : total_(dtype) {}
+
+  void add(double term) {
+    if (term == neutral) return;
+    total_.add(term);
+    is_stale_ = true;
   }
-  return {lines.estimates(length, [=](std::int64_t line, std::span<Estimate> out) {
-    Accumulator total(lines.dtype());
-    for (auto next = out.begin(); const double real : lines.reals(line)) {
-      total.add(real);
-      if (is_scan) *next++ = total.estimate();
-    }
-    out.back() = total.estimate();
-  })};
+
+  Estimate estimate() {
+    if (std::exchange(is_stale_, false)) latest_ = total_.estimate();
+    return latest_;
+  }
+
+ private:
+  Accumulator total_;
+  Estimate latest_{neutral};
+  bool is_stale_ = false;
+};
+
+template <bool multiplies>
+Outputs prefixes(const Call& call) {
+  const Tensor& x = call.input(0);
+  const std::size_t axis = resolve_axis(call.get<std::int64_t>("axis"), x.rank());
+  if (!is_float(x.dtype())) {
+    return {exactly(scan_words(Dtype::i64, x, axis, Wrapping<multiplies>(),
+                               [](auto state) { return static_cast<Word>(state.total); }))};
+  }
+  using State = std::conditional_t<multiplies, Running<Product, 1>, Running<Total, 0>>;
+  const auto scan = std::make_shared<Scan<State>>(x, axis, State(x.dtype()));
+  const auto estimate = [=](Range range, std::span<double> value, std::span<double> bound) {
+    scan->run(range, read_reals, [&](std::int64_t i, State& state) {
+      const Estimate one = state.estimate();
+      value[i] = one.value;
+      bound[i] = one.bound;
+    });
+  };
+  return {{x.dtype(), x.shape(), std::nullopt, estimate, true}};
 }
 
 // decide(non-zero elements, all elements) for each row.
@@ -73,10 +102,7 @@ Outputs count_rows(const Call& call, Dtype dtype, Decide decide) {
   const Rows rows = rows_of(call);
   const Tensor truths = rows.terms.converted(Dtype::boolean);
   return {exactly(Tensor::from_ranges(dtype, rows.out_shape, [=](Range range, std::span<Word> out) {
-    std::ranges::fill(out, 0);
-    for_each_row_piece(
-        range, rows.length, [&](Range terms) { return read_words(truths, terms); },
-        [&](std::int64_t row, const Words& terms, auto piece) { out[row] += terms(piece).sum(); });
+    add_up_words(truths, rows.length, range, out);
     for (Word& word : out) word = decide(word, rows.length);
   }))};
 }
@@ -85,14 +111,32 @@ template <class Reduce>
 Outputs reduce_rows(const Call& call, Reduce reduce) {
   const Lines lines(rows_of(call));
   return {lines.estimates(1, [=](std::int64_t line, std::span<Estimate> out) {
-    out[0] = reduce(lines.dtype(), lines.reals(line));
+    out[0] = reduce(lines.dtype(), lines.row(line));
   })};
+}
+
+Outputs prod(const Call& call) {
+  if (is_float(call.input(0).dtype())) {
+    return reduce_rows(call, [](Dtype dtype, const Row& row) {
+      Product product(dtype);
+      row.for_each([&](double factor) { product.add(factor); });
+      return product.estimate();
+    });
+  }
+  const Rows rows = rows_of(call);
+  return {exactly(Lines(rows).exact(Dtype::i64, 1, [=](std::int64_t line, std::span<Word> out) {
+    Wrapping<true> product;
+    for_each_chunk({line * rows.length, rows.length}, block_size, [&](Range block) {
+      for (const Word factor : read_words(rows.terms, block)) product.add(factor);
+    });
+    out[0] = static_cast<Word>(product.total);
+  }))};
 }
 
 template <bool takes_root>
 Outputs spread(const Call& call) {
   const double correction = call.real("correction");
-  return reduce_rows(call, [=](Dtype dtype, const Reals& row) {
+  return reduce_rows(call, [=](Dtype dtype, const Row& row) {
     // The array API gives NaN here, and PyTorch NaN or infinity.
     const double divisor = static_cast<double>(row.size()) - correction;
     if (divisor <= 0) return any_value;
@@ -114,27 +158,36 @@ I power(I base, I exponent) {
   return either(to(exponent.exact()), either(to(value - bound), to(value + bound)));
 }
 
-Estimate general_norm(Dtype dtype, const Reals& row, double order) {
+Estimate general_norm(Dtype dtype, const Row& row, double order) {
   const auto raise = [](auto base, auto exponent) { return power(base, exponent); };
   const auto root = [](auto sum, auto exponent) { return power(sum, 1 / exponent); };
   Total total(dtype);
-  for (const double x : row)
-    total.add(evaluate(dtype, raise, Estimate{std::abs(x)}, Estimate{order}));
+  row.for_each(
+      [&](double x) { total.add(evaluate(dtype, raise, Estimate{std::abs(x)}, Estimate{order})); });
   return evaluate(dtype, root, total.estimate(), Estimate{order});
+}
+
+// The largest, or for a sign of -1 the smallest.
+double extreme_magnitude(const Row& row, double sign) {
+  double best = -infinity;
+  row.for_each([&](double x) {
+    if (sign * std::abs(x) > best || std::isnan(x)) best = sign * std::abs(x);
+  });
+  return std::abs(best);
 }
 
 Outputs vector_norm(const Call& call) {
   const double order = call.real("ord");
   require(!std::isnan(order), "ord is NaN");
   require(!std::isinf(order) || rows_of(call).length > 0, "an empty row has no extreme");
-  return reduce_rows(call, [=](Dtype dtype, const Reals& row) {
-    if (order == infinity) return Estimate{row.abs().maxCoeff<Eigen::PropagateNaN>()};
-    if (order == -infinity) return Estimate{row.abs().minCoeff<Eigen::PropagateNaN>()};
+  return reduce_rows(call, [=](Dtype dtype, const Row& row) {
+    if (std::isinf(order)) return Estimate{extreme_magnitude(row, order > 0 ? 1 : -1)};
     if (order != 0 && order != 1 && order != 2) return general_norm(dtype, row, order);
     Total total(dtype);
-    for (const double x : row)
+    row.for_each([&](double x) {
       order == 0 ? total.add(x != 0 ? 1.0 : 0.0)
                  : total.add_product(std::abs(x), order == 2 ? std::abs(x) : 1);
+    });
     const auto root = [](auto squares) { return sqrt(squares); };
     return order == 2 ? evaluate(dtype, root, total.estimate()) : total.estimate();
   });
@@ -194,10 +247,7 @@ Ops statistics_ops() {
     return forms;
   };
   Ops ops{
-      costly(reduction(
-                 "prod", "the product; i64 for integers and bool", all,
-                 [](const Call& call) { return accumulate<Product>(Lines(rows_of(call)), false); }),
-             factors),
+      costly(reduction("prod", "the product; i64 for integers and bool", all, prod), factors),
       reduction("count_nonzero", "how many elements are non-zero", all,
                 [](const Call& call) {
                   return count_rows(call, Dtype::i64, [](Word hits, Word) { return hits; });
@@ -223,15 +273,13 @@ Ops statistics_ops() {
       norm,
       costly(reduction("logsumexp", "log(sum(exp(x))), without overflow", floats,
                        [](const Call& call) {
-                         return reduce_rows(call, [](Dtype dtype, const Reals& row) {
+                         return reduce_rows(call, [](Dtype dtype, const Row& row) {
                            return Exponentials(dtype, row).log_sum();
                          });
                        }),
              {"random", "offset"}),
-      scan("cumsum", "the running sum; i64 for integers and bool",
-           [](const Call& call) { return accumulate<Total>(Lines::of(call), true); }),
-      costly(scan("cumprod", "the running product; i64 for integers and bool",
-                  [](const Call& call) { return accumulate<Product>(Lines::of(call), true); }),
+      scan("cumsum", "the running sum; i64 for integers and bool", prefixes<false>),
+      costly(scan("cumprod", "the running product; i64 for integers and bool", prefixes<true>),
              factors),
   };
   return monotonic(std::move(ops), {"var", "std"});

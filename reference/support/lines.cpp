@@ -19,7 +19,7 @@ Forms reduction_forms(const Shape& shape) {
   return forms;
 }
 
-// Computes all lines of one index of the outer axes at a time, and keeps the latest.
+// Computes all lines of one index of the outer axes at a time. Each thread keeps its latest.
 template <class T>
 class Slabs {
  public:
@@ -27,28 +27,39 @@ class Slabs {
         std::function<void(std::int64_t, std::span<T>)> fill)
       : length_(length), inner_(inner), fill_(std::move(fill)) {}
 
-  const T& at(std::int64_t index) {
-    if (index < first_ || index >= first_ + std::ssize(slab_)) compute(index / (length_ * inner_));
-    return slab_[index - first_];
+  // Calls give(position in the range, element).
+  template <class Give>
+  void read(Range range, const Give& give) {
+    Slab& slab = slabs_.get();
+    for (std::int64_t i = 0, index = range.first; i < range.count; ++i, ++index) {
+      if (index < slab.first || index >= slab.first + std::ssize(slab.elements))
+        compute(slab, index / (length_ * inner_));
+      give(i, slab.elements[index - slab.first]);
+    }
   }
 
  private:
-  void compute(std::int64_t outer) {
-    first_ = outer * length_ * inner_;
-    slab_.resize(length_ * inner_);
-    line_.resize(length_);
+  struct Slab {
+    std::int64_t first = 0;
+    std::vector<T> elements;
+    std::vector<T> line;
+  };
+
+  void compute(Slab& slab, std::int64_t outer) const {
+    slab.first = outer * length_ * inner_;
+    slab.elements.resize(length_ * inner_);
+    if (inner_ == 1) return fill_(outer, slab.elements);
+    slab.line.resize(length_);
     for (std::int64_t i = 0; i < inner_; ++i) {
-      fill_(outer * inner_ + i, line_);
-      for (std::int64_t k = 0; k < length_; ++k) slab_[k * inner_ + i] = line_[k];
+      fill_(outer * inner_ + i, slab.line);
+      for (std::int64_t k = 0; k < length_; ++k) slab.elements[k * inner_ + i] = slab.line[k];
     }
   }
 
   std::int64_t length_;
   std::int64_t inner_;
   std::function<void(std::int64_t, std::span<T>)> fill_;
-  std::int64_t first_ = 0;
-  std::vector<T> slab_;
-  std::vector<T> line_;
+  PerThread<Slab> slabs_;
 };
 
 Tensor with_axis_last(const Tensor& x, std::size_t axis) {
@@ -120,14 +131,20 @@ Shape Lines::shape(std::int64_t length) const {
 Output Lines::estimates(std::int64_t length,
                         std::function<void(std::int64_t, std::span<Estimate>)> fill) const {
   const auto slabs = std::make_shared<Slabs<Estimate>>(length, inner_, std::move(fill));
-  return by_element(dtype(), shape(length), [=](std::int64_t index) { return slabs->at(index); });
+  const auto estimate = [=](Range range, std::span<double> value, std::span<double> bound) {
+    slabs->read(range, [&](std::int64_t i, Estimate one) {
+      value[i] = one.value;
+      bound[i] = one.bound;
+    });
+  };
+  return {dtype(), checked_shape(shape(length)), std::nullopt, estimate, true};
 }
 
 Tensor Lines::exact(Dtype dtype, std::int64_t length,
                     std::function<void(std::int64_t, std::span<Word>)> fill) const {
   const auto slabs = std::make_shared<Slabs<Word>>(length, inner_, std::move(fill));
   return Tensor::from_ranges(dtype, shape(length), [=](Range range, std::span<Word> out) {
-    for (std::int64_t i = 0; i < range.count; ++i) out[i] = slabs->at(range.first + i);
+    slabs->read(range, [&](std::int64_t i, Word word) { out[i] = word; });
   });
 }
 

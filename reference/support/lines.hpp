@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference/support/chunks.hpp"
+#include "reference/support/elements.hpp"
 #include "reference/support/pointwise.hpp"
 
 // Ops that work along axes.
@@ -38,6 +38,7 @@ class Lines {
   [[nodiscard]] Reals reals(std::int64_t line) const {
     return read_reals(terms_, {line * length_, length_});
   }
+  [[nodiscard]] Row row(std::int64_t line) const { return {terms_, {line * length_, length_}}; }
 
   // The tensor's shape, with lines of another length.
   [[nodiscard]] Shape shape(std::int64_t length) const;

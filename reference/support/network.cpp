@@ -5,10 +5,10 @@
 namespace lockstep::reference {
 
 Values values_of(const Call& call, std::size_t position) {
-  if (position >= call.inputs().size()) return nullptr;
+  if (position >= call.inputs().size()) return std::nullopt;
   const Tensor& tensor = call.input(position);
   require(tensor.dtype() == call.input(0).dtype(), "the operands differ in dtype");
-  return std::make_shared<Reals>(read_reals(tensor, {0, tensor.count()}));
+  return Elements<double>(tensor);
 }
 
 Values values_of(const Call& call, std::size_t position, const Shape& shape) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "reference/support/chunks.hpp"
+#include "reference/support/elements.hpp"
 
-// What the layers of networks share. They hold their inputs whole.
+// What the layers of networks share.
 namespace lockstep::reference {
 
-using Values = std::shared_ptr<const Reals>;
+using Values = std::optional<Elements<double>>;
 
-// Null for an optional operand that is left out. All operands must have one dtype.
+// Nothing for an optional operand that is left out. All operands must have one dtype.
 Values values_of(const Call& call, std::size_t position);
 
 // The same, and the operand must have this shape.

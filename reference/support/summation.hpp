@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/parallel.hpp"
 #include "reference/support/chunks.hpp"
 
 namespace lockstep::reference {
@@ -18,21 +19,37 @@ enum class Scaling : std::uint8_t { none, mean };
 Output sum_of_terms(Dtype dtype, Shape shape, std::int64_t length, Scaling scaling,
                     TermSource source);
 
-// Reads the terms of a range of outputs in blocks, and calls add(position in the range, block,
-// indices) for each output's share of each block. A row is always cut at the same places, so its
-// sum does not depend on the range.
-template <class Read, class Add>
-void for_each_row_piece(Range outputs, std::int64_t length, const Read& read, const Add& add) {
-  if (length == 0) return;
+// Gives a total for each of a range of outputs. It reads their terms in blocks, and calls
+// add(total, block, indices) for each output's share of each block. Threads share a long row, and
+// merge(total, later) joins their totals. A row is always cut at the same places, so its sum
+// depends on neither the range nor the threads.
+template <class Sum, class Read, class Add, class Merge>
+std::vector<Sum> row_totals(Range outputs, std::int64_t length, const Sum& start, const Read& read,
+                            const Add& add, const Merge& merge) {
+  std::vector<Sum> totals(outputs.count, start);
+  if (length == 0) return totals;
   for_each_chunk(outputs, std::max<std::int64_t>(1, block_size / length), [&](Range rows) {
-    for_each_chunk({rows.first * length, rows.count * length}, block_size, [&](Range range) {
-      const auto block = read(range);
-      const std::int64_t piece = range.count / rows.count;
-      for (std::int64_t row = 0; row < rows.count; ++row) {
-        add(rows.first - outputs.first + row, block, Eigen::seqN(row * piece, piece));
-      }
+    const auto add_terms = [&](Range terms, Sum* sums) {
+      for_each_chunk(terms, block_size, [&](Range range) {
+        const auto block = read(range);
+        const std::int64_t share = range.count / rows.count;
+        for (std::int64_t row = 0; row < rows.count; ++row)
+          add(sums[row], block, Eigen::seqN(row * share, share));
+      });
+    };
+    const Range terms{rows.first * length, rows.count * length};
+    Sum* const sums = &totals[rows.first - outputs.first];
+    if (length <= piece_size) return add_terms(terms, sums);
+    for_each_piece(terms, [&](Range piece) -> InOrder {
+      Sum part = start;
+      add_terms(piece, &part);
+      return [&, part] { merge(*sums, part); };
     });
   });
+  return totals;
 }
+
+// For each of a range of outputs, the sum of its row of integers, which wraps.
+void add_up_words(const Tensor& terms, std::int64_t length, Range outputs, std::span<Word> out);
 
 }  // namespace lockstep::reference

@@ -1,6 +1,7 @@
 #include "reference/support/total.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace lockstep::reference {
 namespace {
@@ -52,8 +53,19 @@ void Total::add(Estimate term) {
   input_error_ += term.bound;
 }
 
+void Total::add(const Total& later) {
+  add_compensated(later.sum_);
+  compensation_ += later.compensation_;
+  special_ += later.special_;
+  magnitude_ += later.magnitude_;
+  input_error_ += later.input_error_;
+  nonzero_terms_ += later.nonzero_terms_;
+  all_integers_ = all_integers_ && later.all_integers_;
+}
+
 void Total::add_product(double a, double b) {
   const double product = a * b;
+  if (product == 0 && (a == 0 || b == 0)) return;
   if (!std::isfinite(a) || !std::isfinite(b)) return add(product);
   if (!std::isfinite(product)) return add(any_value);
   // In f64 our own product is rounded too, and near underflow its error cannot be represented.
@@ -104,25 +116,41 @@ Estimate Total::mean(double count) const {
 // Two passes lose n times the squared error of the mean, and Welford's updates lose n u times the
 // geometric mean of the squares and the squared deviations. The mean square less the squared mean
 // loses u times the squares themselves, and is not admitted.
-Moments::Moments(Dtype dtype, const Reals& row) {
+Moments::Moments(Dtype dtype, const Row& row) {
   const Precision& working = precision_of(dtype);
   const auto count = static_cast<double>(row.size());
   Total total(dtype);
-  total.add(row);
+  double magnitude = 0;
+  bool is_finite = row.size() > 0;
+  bool has_nan = false;
+  std::optional<long double> shift;  // so that a constant row gives exactly 0
+  long double shifted_sum = 0;
+  row.for_each_block([&](const Reals& block) {
+    total.add(block);
+    is_finite = is_finite && block.allFinite();
+    has_nan = has_nan || block.hasNaN();
+    if (!is_finite) return;
+    magnitude += block.abs().sum();
+    shift = shift.value_or(block[0]);
+    shifted_sum += (block.cast<long double>() - *shift).sum();
+  });
   mean = total.mean(count);
-  if (!row.allFinite() || row.size() == 0) {
+  if (!is_finite) {
     squares = {row.size() == 0 ? 0 : not_a_number};
     // Welford's running mean of an infinity is NaN.
-    if (!row.hasNaN() && row.size() > 0) mean = any_value;
+    if (!has_nan && row.size() > 0) mean = any_value;
     return;
   }
-  mean.bound =
-      std::max(mean.bound, (count + 2) * working.unit * row.abs().mean() + count * working.tiniest);
+  mean.bound = std::max(mean.bound,
+                        (count + 2) * working.unit * (magnitude / count) + count * working.tiniest);
 
-  const Eigen::ArrayX<long double> wide = row.cast<long double>();
-  const auto shifted = wide - wide[0];  // so that a constant row gives exactly 0
-  const long double deviations = (shifted - shifted.mean()).square().sum();
-  const long double raw = wide.square().sum();
+  long double deviations = 0;
+  long double raw = 0;
+  row.for_each_block([&](const Reals& block) {
+    deviations +=
+        (block.cast<long double>() - shift.value_or(0) - shifted_sum / count).square().sum();
+    raw += block.cast<long double>().square().sum();
+  });
   const long double bound =
       (count + 4) * working.unit * (deviations + std::sqrt(deviations * raw)) +
       count * (static_cast<long double>(mean.bound) * mean.bound + 2 * working.tiniest);
@@ -133,21 +161,25 @@ Moments::Moments(Dtype dtype, const Reals& row) {
 
 // A term's exponent is rounded, and scaled if exp2 is used. An online softmax may rescale it once
 // for each element, by an exponential (4 u), a product and a sum.
-Exponentials::Exponentials(Dtype dtype, const Reals& row, double error)
-    : largest(row.size() == 0 ? -infinity : row.maxCoeff<Eigen::PropagateNaN>()),
-      dtype_(dtype),
-      error_(error) {
+Exponentials::Exponentials(Dtype dtype, const Row& row, double error)
+    : largest(-infinity), dtype_(dtype), error_(error) {
   const Precision& working = precision_of(dtype);
+  row.for_each_block([&](const Reals& block) {
+    const double peak = block.maxCoeff<Eigen::PropagateNaN>();
+    if (peak > largest || std::isnan(peak)) largest = peak;
+  });
   long double total = 0;
   double exponent_error = 0;
-  for (const double logit : row) {
+  long double term = 0;
+  double previous = not_a_number;
+  row.for_each([&](double logit) {
     const long double distance = static_cast<long double>(largest) - logit;
-    if (distance > 1e4) continue;
-    const long double term =
-        dtype == Dtype::f64 ? std::exp(-distance) : std::exp(static_cast<double>(-distance));
+    if (distance > 1e4) return;
+    if (std::exchange(previous, logit) != logit)
+      term = dtype == Dtype::f64 ? std::exp(-distance) : std::exp(static_cast<double>(-distance));
     total += term;
     exponent_error += static_cast<double>(3 * working.unit * distance * term);
-  }
+  });
   const auto value = static_cast<double>(total);
   sum = {value, exponent_error + ((6 * static_cast<double>(row.size()) + 4) * working.unit +
                                   std::expm1(2 * error)) *

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reference/support/chunks.hpp"
+#include "reference/support/elements.hpp"
 #include "reference/support/pointwise.hpp"
 
 namespace lockstep::reference {
@@ -13,6 +13,7 @@ class Total {
   void add(const Eigen::Ref<const Reals>& terms);
   void add(double term);
   void add(Estimate term);
+  void add(const Total& later);
 
   // The product may or may not be rounded before it is added.
   void add_product(double a, double b);
@@ -43,7 +44,7 @@ struct Moments {
   Estimate mean;
   Estimate squares;
 
-  Moments(Dtype dtype, const Reals& row);
+  Moments(Dtype dtype, const Row& row);
 };
 
 // The largest of a row of logits, and the sum of exp(logit - largest).
@@ -52,7 +53,7 @@ struct Exponentials {
   Estimate sum;
 
   // `error` is how far an implementation's own logits may be from these.
-  Exponentials(Dtype dtype, const Reals& row, double error = 0);
+  Exponentials(Dtype dtype, const Row& row, double error = 0);
 
   [[nodiscard]] Estimate probability(double logit) const;
   [[nodiscard]] Estimate log_probability(double logit) const;

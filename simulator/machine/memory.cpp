@@ -1,5 +1,6 @@
 #include "simulator/machine/memory.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace lockstep::sim {
@@ -12,6 +13,11 @@ constexpr std::size_t quarantine = 256;
 
 bool Region::reset(std::uint64_t bytes) {
   data.reset(static_cast<std::byte*>(std::calloc(bytes + 1, 1)));
+  constexpr std::uintptr_t huge_page = 2 << 20;
+  if (data && bytes >= 4 * huge_page) {
+    const std::uintptr_t lead = -reinterpret_cast<std::uintptr_t>(data.get()) % huge_page;
+    madvise(&data[lead], bytes - lead, MADV_HUGEPAGE);
+  }
   size = high = data ? bytes : 0;
   low = 0;
   read_only = false;
@@ -21,8 +27,7 @@ bool Region::reset(std::uint64_t bytes) {
 }
 
 Memory::Memory()
-    : capacity_(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 4 *
-                3) {
+    : capacity_(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE)) {
   for (const char* name : {"", "shared memory", "local memory", "the kernel's parameters"}) {
     add_region(name);
   }
