@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <cerrno>
-#include <fstream>
 #include <system_error>
 
 #include "corpus/language/parser.hpp"
@@ -13,45 +12,80 @@ namespace {
 
 constexpr std::size_t max_errors = 10;
 
-// Lines end in LF, CRLF or CR. Reading stops just past the limit, which the parser then reports.
+// Lines end in LF, CRLF or CR. One is kept to just past the limit, which the parser then reports.
 bool read_line(std::streambuf& file, std::string& line) {
   line.clear();
-  for (int c = 0; line.size() <= max_line_bytes && (c = file.sbumpc()) != '\n';) {
+  for (int c = 0; (c = file.sbumpc()) != '\n';) {
     if (c == std::streambuf::traits_type::eof()) return !line.empty();
     if (c == '\r') {
       if (file.sgetc() == '\n') file.sbumpc();
       break;
     }
-    line += static_cast<char>(c);
+    if (line.size() <= max_line_bytes) line += static_cast<char>(c);
   }
   return true;
 }
 
+bool is_blank(std::string_view line) {
+  const std::size_t start = line.find_first_not_of(" \t\f\v");
+  return line.size() <= max_line_bytes && (start == std::string::npos || line[start] == '#');
+}
+
 }  // namespace
+
+CaseLine parse_line(std::string text, std::int64_t run_seed, OwnOps own) {
+  CaseLine line{.text = std::move(text)};
+  try {
+    line.meaning = parse_case(line.text, run_seed, own);
+  } catch (const SyntaxError& error) {
+    line.meaning = error;
+  }
+  return line;
+}
+
+CaseFile::CaseFile(const std::filesystem::path& path, std::int64_t run_seed, OwnOps own)
+    : path_(path), file_(path, std::ios::binary), run_seed_(run_seed), own_(own) {
+  if (!file_ || std::filesystem::is_directory(path)) {
+    throw std::system_error(file_ ? EISDIR : errno, std::generic_category(),
+                            "cannot read " + path.string());
+  }
+}
+
+std::optional<CaseLine> CaseFile::next() {
+  for (std::string text; read_line(*file_.rdbuf(), text);) {
+    ++number_;
+    if (number_ == 1 && (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))) {
+      throw std::runtime_error(
+          fmt::format("{}:1:1: the file is UTF-16: save it as UTF-8", path_.string()));
+    }
+    if (text.size() <= max_line_bytes && text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+    if (is_blank(text)) continue;
+    CaseLine line = parse_line(std::move(text), run_seed_, own_);
+    line.number = number_;
+    return line;
+  }
+  return std::nullopt;
+}
+
+std::string CaseFile::describe_error(const CaseLine& line) const {
+  const auto& error = std::get<SyntaxError>(line.meaning);
+  return fmt::format("{}:{}:{}: {}", path_.string(), line.number, error.column, error.what());
+}
 
 void read_case_file(const std::filesystem::path& path, std::int64_t run_seed, OwnOps own,
                     const CaseSink& sink) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path)) {
-    throw std::system_error(file ? EISDIR : errno, std::generic_category(),
-                            "cannot read " + path.string());
-  }
+  CaseFile file(path, run_seed, own);
   std::vector<std::string> errors;
-  std::string line;
-  for (std::size_t number = 1; errors.size() < max_errors && read_line(*file.rdbuf(), line);
-       ++number) {
-    if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) {
-      throw std::runtime_error(
-          fmt::format("{}:1:1: the file is UTF-16: save it as UTF-8", path.string()));
-    }
-    if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
-    try {
-      if (line.size() > max_line_bytes || !Scanner(line).at_end())
-        sink(parse_case(line, run_seed, own));
-    } catch (const SyntaxError& error) {
-      errors.push_back(
-          fmt::format("{}:{}:{}: {}", path.string(), number, error.column, error.what()));
-      if (line.size() > max_line_bytes) break;
+  while (errors.size() < max_errors) {
+    const std::optional<CaseLine> line = file.next();
+    if (!line) break;
+    if (const auto* read = std::get_if<Case>(&line->meaning)) {
+      sink(*read);
+    } else if (const auto* unmapped = std::get_if<Unmapped>(&line->meaning)) {
+      errors.push_back(fmt::format("{}:{}: {}: {}", path.string(), line->number, unmapped->api,
+                                   unmapped->reason));
+    } else {
+      errors.push_back(file.describe_error(*line));
     }
   }
   if (!errors.empty()) throw std::runtime_error(fmt::to_string(fmt::join(errors, "\n")));
