@@ -5,7 +5,7 @@ export CCACHE_DIR ?= $(CURDIR)/.conda/ccache
 # Ninja's default of cores + 2 only makes large compilations compete.
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: run build test test-frameworks test-long test-onnx lint format package bench bench-database bench-detection clean
+.PHONY: run build test test-frameworks test-long test-onnx lint format package bench bench-big bench-database bench-detection clean
 
 run: build
 	build/bin/lockstep run $(ARGS)
@@ -45,6 +45,9 @@ package: .conda/build/.ready
 
 bench: build .conda/frameworks/.ready
 	.conda/frameworks/bin/python bench/throughput.py $(ARGS)
+
+bench-big: build .conda/frameworks/.ready
+	.conda/frameworks/bin/python bench/big.py
 
 bench-database: build
 	python3 bench/database.py

@@ -4,4 +4,4 @@ target_link_libraries(lockstep_abi INTERFACE dlpack::dlpack)
 
 lockstep_layer(core STATIC)
 target_link_libraries(lockstep_core PUBLIC lockstep_abi fmt::fmt
-                      PRIVATE PkgConfig::xxhash OpenMP::OpenMP_CXX)
+                      PRIVATE PkgConfig::xxhash Threads::Threads)

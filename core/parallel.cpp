@@ -1,8 +1,11 @@
 #include "core/parallel.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <condition_variable>
 #include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
 
 namespace lockstep {
 namespace {
@@ -11,38 +14,66 @@ int thread_count = 1;
 thread_local int own_number = 0;
 thread_local bool is_in_team = false;
 
-// No exception may leave an OpenMP block, so the earliest piece's is kept for the caller.
-void run_team(Range whole, std::int64_t pieces, const std::function<InOrder(Range)>& work) {
-  std::atomic<int> joined = 0;
-  std::atomic<bool> has_failed = false;
-  std::exception_ptr failure;
-#pragma omp parallel num_threads(thread_count)
-  {
-    own_number = joined++;
+// Threads run ahead of one that is held up, by a window of pieces. Taking turns strictly, as
+// OpenMP's ordered loops do, is many times slower on a busy machine.
+class Team {
+ public:
+  Team(Range whole, std::int64_t pieces, const std::function<InOrder(Range)>& work)
+      : whole_(whole), pieces_(pieces), work_(work), waiting_(16 + 2 * thread_count) {}
+
+  void run() {
+    std::vector<std::jthread> others;
+    for (int number = 1; number < std::min<std::int64_t>(thread_count, pieces_); ++number)
+      others.emplace_back([this, number] { take_part(number); });
+    take_part(0);
+    others.clear();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void take_part(int number) {
+    own_number = number;
     is_in_team = true;
-#pragma omp for ordered schedule(static, 1)
-    for (std::int64_t piece = 0; piece < pieces; ++piece) {
-      const std::int64_t done = piece * piece_size;
-      InOrder rest;
-      try {
-        if (!has_failed)
-          rest = work({whole.first + done, std::min(piece_size, whole.count - done)});
-      } catch (...) {
-        rest = [error = std::current_exception()] { std::rethrow_exception(error); };
+    std::unique_lock lock(mutex_);
+    try {
+      while (!failure_ && started_ < pieces_) {
+        started_ - finished_ < std::ssize(waiting_) ? do_piece(lock) : moved_on_.wait(lock);
       }
-#pragma omp ordered
-      try {
-        if (!has_failed) rest();
-      } catch (...) {
-        failure = std::current_exception();
-        has_failed = true;
-      }
+    } catch (...) {
+      if (!lock) lock.lock();
+      failure_ = std::current_exception();
+      moved_on_.notify_all();
     }
-    own_number = 0;
     is_in_team = false;
   }
-  if (failure) std::rethrow_exception(failure);
-}
+
+  void do_piece(std::unique_lock<std::mutex>& lock) {
+    const std::int64_t piece = started_++;
+    const std::int64_t done = piece * piece_size;
+    lock.unlock();
+    InOrder rest = work_({whole_.first + done, std::min(piece_size, whole_.count - done)});
+    lock.lock();
+    waiting_[piece % waiting_.size()] = std::move(rest);
+    // An empty place means that its piece is at work, or that another thread is in this loop.
+    while (const InOrder next = std::exchange(waiting_[finished_ % waiting_.size()], nullptr)) {
+      lock.unlock();
+      next();
+      lock.lock();
+      ++finished_;
+      moved_on_.notify_all();
+    }
+  }
+
+  Range whole_;
+  std::int64_t pieces_;
+  const std::function<InOrder(Range)>& work_;
+  std::mutex mutex_;
+  std::condition_variable moved_on_;
+  std::vector<InOrder> waiting_;
+  std::int64_t started_ = 0;
+  std::int64_t finished_ = 0;
+  std::exception_ptr failure_;
+};
 
 }  // namespace
 
@@ -52,7 +83,7 @@ int thread_number() { return own_number; }
 
 void for_each_piece(Range whole, const std::function<InOrder(Range)>& work) {
   const std::int64_t pieces = (whole.count + piece_size - 1) / piece_size;
-  if (pieces >= 4 && thread_count > 1 && !is_in_team) return run_team(whole, pieces, work);
+  if (pieces >= 4 && thread_count > 1 && !is_in_team) return Team(whole, pieces, work).run();
   for_each_chunk(whole, piece_size, [&](Range piece) { work(piece)(); });
 }
 

@@ -10,14 +10,14 @@ namespace lockstep {
 
 inline constexpr int max_threads = 64;
 
-// For later calls of for_each_piece. It starts at 1, since a process with threads cannot fork.
+// For later calls of for_each_piece. It starts at 1.
 void set_thread_count(int count);
 
 // What is left of a piece's work, and must follow that of the pieces before it.
 using InOrder = std::function<void()>;
 
-// Calls `work` on pieces of `whole` from several threads. Each then does what its call gave, in the
-// pieces' order. A call from within another keeps to its own thread.
+// Calls `work` on pieces of `whole` from several threads, and what those calls give one at a time,
+// in the pieces' order. A call from within another keeps to its own thread.
 void for_each_piece(Range whole, const std::function<InOrder(Range)>& work);
 
 // Pieces start at multiples of this from the first index, whatever the number of threads.

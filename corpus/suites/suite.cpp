@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "corpus/language/parser.hpp"
+#include "corpus/suites/big.hpp"
 #include "corpus/suites/fitter.hpp"
 #include "corpus/suites/preview.hpp"
 #include "corpus/suites/sweeps.hpp"
@@ -51,11 +52,12 @@ void coverage_cases(const reference::Op& op, const TextSink& sink) {
     int wanted = 2;
     for (const Shape& shape : {Shape{4, 6}, Shape{6}, Shape{2, 4, 6, 6}}) {
       for (const reference::Form& form : forms_of(op, shape)) {
+        if (wanted == 0) break;
         Chooser chooser(op, shape, form.attributes);
         Draft draft(op, shape, form, chooser);
         draft.set_dtype(dtype);
         for (Draft::Input& input : draft.inputs) input.layout = "contiguous";
-        if (wanted == 0 || !(op.traits.is_composed || is_valid(draft.step()))) continue;
+        if (!op.traits.is_composed && !is_valid(draft.step())) continue;
         sink(draft.text());
         --wanted;
       }
@@ -72,7 +74,8 @@ constexpr Suite all_suites[] = {
      generate_programs},
     {"full", "default, and all 65,536 inputs of each unary op in f16 and bf16", full_cases,
      generate_programs},
-    {"big", "each family of ops around 2^31 and 2^32 elements and bytes", sweep_limits, nullptr},
+    {"big", "each family of ops around 2^31 and 2^32 elements and bytes", coverage_cases, nullptr,
+     true},
 };
 
 void generate_within(const Suite& suite, const Declaration& declared, const TextSink& sink) {
@@ -86,6 +89,15 @@ void generate_within(const Suite& suite, const Declaration& declared, const Text
         "attributes make a valid call",
         suite.name, declared.op->name));
   }
+}
+
+std::vector<Step> steps_within(const Suite& suite, const Declaration& declared) {
+  std::vector<Step> steps;
+  const TextSink keep = [&](const std::string& text) {
+    steps.push_back(parse_case(text, 0, {&declared.op, 1}).steps.front());
+  };
+  declared.is_narrow ? generate_within(suite, declared, keep) : suite.cases_of(*declared.op, keep);
+  return steps;
 }
 
 }  // namespace
@@ -107,10 +119,14 @@ void generate_suite(const Suite& suite, const Catalog& catalog, std::span<const 
     if (std::ranges::count(catalog.own_ops(), op.name, &reference::Op::name) == 0)
       all.push_back(&op);
   }
+  if (suite.cases_of == nullptr) all.clear();
   for (const reference::Op* op : all) {
     const std::span<const std::size_t> positions = catalog.positions_of(*op);
-    if (suite.cases_of == nullptr) break;
     if (ops.empty() ? positions.empty() : std::ranges::count(ops, op->name) == 0) continue;
+    if (suite.is_scaled) {
+      generate_big(catalog, *op, !ops.empty(), std::bind_front(steps_within, suite), sink);
+      continue;
+    }
     if (!op->traits.is_composed) suite.cases_of(*op, sink);
     for (const std::size_t position : positions) {
       const Declaration& declared = catalog.declarations()[position];

@@ -14,6 +14,7 @@ struct Suite {
   std::string_view summary;
   void (*cases_of)(const reference::Op& op, const TextSink& sink);
   void (*programs)(const TextSink& sink);
+  bool is_scaled = false;  // its cases are only what the big ones grow from
 };
 
 std::span<const Suite> suites();

@@ -30,9 +30,6 @@ void sweep_broadcasts(const reference::Op& op, const TextSink& sink);
 void sweep_long_sums(const reference::Op& op, const TextSink& sink);
 void sweep_masks(const reference::Op& op, const TextSink& sink);
 
-// Sizes around 2^31 and 2^32, in elements and in bytes, for an op that stands for its family.
-void sweep_limits(const reference::Op& op, const TextSink& sink);
-
 void generate_chains(const TextSink& sink);
 
 // The chains too.

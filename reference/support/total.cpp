@@ -1,5 +1,6 @@
 #include "reference/support/total.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -170,15 +171,19 @@ Exponentials::Exponentials(Dtype dtype, const Row& row, double error)
   });
   long double total = 0;
   double exponent_error = 0;
-  long double term = 0;
-  double previous = not_a_number;
-  row.for_each([&](double logit) {
-    const long double distance = static_cast<long double>(largest) - logit;
-    if (distance > 1e4) return;
-    if (std::exchange(previous, logit) != logit)
-      term = dtype == Dtype::f64 ? std::exp(-distance) : std::exp(static_cast<double>(-distance));
-    total += term;
-    exponent_error += static_cast<double>(3 * working.unit * distance * term);
+  row.for_each_block([&](const Reals& block) {
+    for (auto run = block.begin(); run != block.end();) {
+      const auto end =
+          std::find_if(run + 1, block.end(), [&](double next) { return next != *run; });
+      const long double distance = static_cast<long double>(largest) - *run;
+      const auto equals = end - std::exchange(run, end);
+      if (distance > 1e4) continue;
+      const long double terms =
+          equals *
+          (dtype == Dtype::f64 ? std::exp(-distance) : std::exp(static_cast<double>(-distance)));
+      total += terms;
+      exponent_error += static_cast<double>(3 * working.unit * distance * terms);
+    }
   });
   const auto value = static_cast<double>(total);
   sum = {value, exponent_error + ((6 * static_cast<double>(row.size()) + 4) * working.unit +

@@ -25,5 +25,6 @@ Faults nonzero_faults();
 Faults arithmetic_faults();
 Faults numerics_faults();
 Faults interface_faults();
+Faults big_faults();
 
 }  // namespace lockstep::kernels

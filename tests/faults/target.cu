@@ -18,8 +18,8 @@ LockstepOp& op_named(Ops& ops, std::string_view name) {
 
 Ops ops_with_fault() {
   Ops ops = all_ops();
-  for (const Faults& family :
-       {nonzero_faults(), arithmetic_faults(), numerics_faults(), interface_faults()}) {
+  for (const Faults& family : {nonzero_faults(), arithmetic_faults(), numerics_faults(),
+                               interface_faults(), big_faults()}) {
     for (const Fault& fault : family) {
       if (fault.name != chosen().substr(0, chosen().find(':'))) continue;
       op_named(ops, fault.op.declaration) = fault.op;
