@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "checker/system/memory.hpp"
 #include "core/parallel.hpp"
 #include "support/catch.hpp"
