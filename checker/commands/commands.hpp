@@ -8,6 +8,8 @@ std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> coverage_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> show_command();
+std::unique_ptr<Command> shrink_command();
+std::unique_ptr<Command> fuzz_command();
 std::unique_ptr<Command> list_command();
 std::unique_ptr<Command> query_command();
 std::unique_ptr<Command> diff_command();
@@ -22,9 +24,9 @@ std::unique_ptr<Command> prune_command();
 inline CommandList all_commands() {
   CommandList commands;
   for (const auto make :
-       {run_command, coverage_command, doctor_command, show_command, list_command, query_command,
-        diff_command, history_command, gate_command, report_command, matrix_command, bisect_command,
-        merge_command, prune_command}) {
+       {run_command, coverage_command, doctor_command, show_command, shrink_command, fuzz_command,
+        list_command, query_command, diff_command, history_command, gate_command, report_command,
+        matrix_command, bisect_command, merge_command, prune_command}) {
     commands.push_back(make());
   }
   return commands;

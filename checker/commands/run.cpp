@@ -2,6 +2,7 @@
 
 #include "checker/commands/shared_options.hpp"
 #include "checker/report/summary.hpp"
+#include "checker/shrink/after_run.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -19,6 +20,8 @@ class RunCommand : public Command {
     declare_target(options, target_, run_.device);
     declare_run(options, run_);
     policy_.declare(options);
+    options.seconds("--shrink-time", shrink_seconds_, "The most to spend on shrinking, in all");
+    options.flag("--no-shrink", skips_shrinking_, "Shrink nothing");
   }
 
   int execute() override {
@@ -26,9 +29,12 @@ class RunCommand : public Command {
     if (run_.resume && names_nothing() && std::filesystem::exists(database_path)) recall_options();
     Policy policy = policy_.load(database_path);
     policy.own_shard = Shard::parse(run_.shard).number;
-    const std::int64_t id = perform_run(run_, prepare_target(target_));
+    const PreparedTarget target = prepare_target(target_);
+    const std::int64_t id = perform_run(run_, target);
     const Review review(RunSet::of_run(database_path, id), std::move(policy));
     print_summary(review);
+    if (target.source && !skips_shrinking_)
+      print_shrunk_groups(review, Bench::of(target, run_), Pool::Seconds(shrink_seconds_));
     return review.status();
   }
 
@@ -59,6 +65,8 @@ class RunCommand : public Command {
   TargetRequest target_;
   RunOptions run_;
   PolicyOptions policy_;
+  double shrink_seconds_ = 5;
+  bool skips_shrinking_ = false;
 };
 
 }  // namespace

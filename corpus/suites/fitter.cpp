@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "corpus/inputs/fill.hpp"
+#include "corpus/editing/tensors.hpp"
 #include "corpus/inputs/layout.hpp"
 #include "corpus/suites/preview.hpp"
 
@@ -16,10 +16,6 @@ constexpr double composed_cost = 32;
 
 // The reference judges larger cases only as they run.
 constexpr double largest_previewed_work = 4096;
-
-const FillKind& fill_named(std::string_view name) {
-  return *std::ranges::find(fill_kinds(), name, &FillKind::name);
-}
 
 std::int64_t small_size(Chooser& chooser) { return chooser.among(std::array{1, 2, 3, 5}); }
 
@@ -121,8 +117,8 @@ void Fitter::reshape(std::vector<TensorSpec>& inputs, const Extents& extents) co
     for (const auto& [factor, size] : pattern.axes)
       inputs[i].shape.push_back(factor * (size ? extents.sizes[*size] : 1));
     if (!pattern.below) continue;
-    inputs[i].fill = &fill_named("integers");
-    inputs[i].fill_arguments = {0, std::max<std::int64_t>(extents.sizes[*pattern.below] - 1, 0)};
+    set_fill(inputs[i], "integers",
+             {0, std::max<std::int64_t>(extents.sizes[*pattern.below] - 1, 0)});
   }
 }
 
@@ -193,7 +189,7 @@ bool Fitter::try_once(const Step& stock, bool draws, Chooser& chooser, const Tex
   return true;
 }
 
-void Fitter::fit(const Step& stock, const TextSink& sink) {
+void Fitter::take_patterns(const Step& stock) {
   patterns_ = declared_.operands.value_or(std::vector<OperandPattern>(stock.arguments.size()));
   // Operands of one shape can change their rank together, although no pattern says so.
   const auto shape_of = [](const Argument& argument) {
@@ -204,6 +200,15 @@ void Fitter::fit(const Step& stock, const TextSink& sink) {
           stock.arguments.end()) {
     for (OperandPattern& pattern : patterns_) pattern.has_shape = pattern.has_leading_axes = true;
   }
+}
+
+void Fitter::fit_once(const Step& stock, Chooser& chooser, const TextSink& sink) {
+  take_patterns(stock);
+  try_once(stock, !declared_.sizes.empty() && chooser.below(8) == 0, chooser, sink);
+}
+
+void Fitter::fit(const Step& stock, const TextSink& sink) {
+  take_patterns(stock);
   Chooser chooser(Case{{stock}}.text());
   for (const bool draws : {false, true, true}) {
     if (draws && (declared_.sizes.empty() || drawn_work_ > all_drawn_work)) return;

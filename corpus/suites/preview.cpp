@@ -7,20 +7,6 @@
 namespace lockstep::corpus {
 namespace {
 
-std::optional<reference::Outputs> outputs_of(const Step& step) {
-  std::vector<reference::Tensor> inputs;
-  inputs.reserve(step.arguments.size());
-  for (const Argument& argument : step.arguments)
-    inputs.push_back(generate(std::get<TensorSpec>(argument)));
-  try {
-    return reference::Call(*step.op, inputs, step.attributes).expect();
-  } catch (const reference::InvalidCall&) {
-    return std::nullopt;
-  } catch (const reference::BeyondLimits&) {
-    return std::nullopt;
-  }
-}
-
 bool is_blind(const reference::Output& output) {
   if (output.exact) return false;
   const auto rounded = [&](double real) {
@@ -47,5 +33,55 @@ Preview preview(const Step& step) {
 }
 
 bool is_valid(const Step& step) { return outputs_of(step).has_value(); }
+
+std::vector<reference::Tensor> inputs_of(const Step& step, const NamedValues& named) {
+  std::vector<reference::Tensor> inputs;
+  inputs.reserve(step.arguments.size());
+  for (const Argument& argument : step.arguments) {
+    const auto* tensor = std::get_if<TensorSpec>(&argument);
+    inputs.push_back(tensor != nullptr ? generate(*tensor)
+                                       : named.at(std::get<std::string>(argument)));
+  }
+  return inputs;
+}
+
+std::optional<reference::Outputs> outputs_of(const Step& step, const NamedValues& named) {
+  try {
+    return reference::Call(*step.op, inputs_of(step, named), step.attributes).expect();
+  } catch (const reference::InvalidCall&) {
+    return std::nullopt;
+  } catch (const reference::BeyondLimits&) {
+    return std::nullopt;
+  }
+}
+
+reference::Tensor true_values(const reference::Output& output) {
+  if (output.exact) return *output.exact;
+  return reference::Tensor::from_ranges(output.dtype, output.shape,
+                                        [output](Range range, std::span<Word> out) {
+                                          std::vector<double> value(range.count);
+                                          std::vector<double> bound(range.count);
+                                          output.estimate(range, value, bound);
+                                          from_reals(output.dtype, value, out);
+                                        });
+}
+
+std::optional<NamedValues> values_before(const Case& test_case, std::size_t step,
+                                         std::int64_t most_elements) {
+  if (step > 0 && test_case.element_count() > most_elements) return std::nullopt;
+  NamedValues named;
+  for (const Buffer& buffer : test_case.buffers)
+    named.emplace(buffer.name, generate(buffer.tensor));
+  for (const Step& earlier : std::span(test_case.steps).first(step)) {
+    if (earlier.names.empty()) continue;
+    const std::optional<reference::Outputs> outputs = outputs_of(earlier, named);
+    if (!outputs || outputs->size() != earlier.names.size()) return std::nullopt;
+    for (std::size_t i = 0; i < outputs->size(); ++i) {
+      if (element_count((*outputs)[i].shape) > most_elements) return std::nullopt;
+      named.insert_or_assign(earlier.names[i], true_values((*outputs)[i]).stored());
+    }
+  }
+  return named;
+}
 
 }  // namespace lockstep::corpus
