@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "checker/commands/commands.hpp"
+#include "checker/report/driver.hpp"
 #include "checker/report/script.hpp"
 #include "checker/report/summary.hpp"
 #include "checker/report/text.hpp"
@@ -25,6 +26,8 @@ class ShowCommand : public Command {
     options.text("--run", run_, "RUN", "The run to look in; else the latest that has the case");
     options.text("--script", script_, "FILE",
                  "Write a framework's case as a standalone Python script");
+    options.text("--driver", driver_, "FOLDER",
+                 "Write a kernel's case as .npy files and a standalone driver.cu");
     options.text("--config", config_, "FILE", "In place of lockstep.toml");
   }
 
@@ -34,6 +37,7 @@ class ShowCommand : public Command {
       if (!db::find_run(database, what_)) return show_case(database, case_id_of(what_));
     }
     if (!script_.empty()) throw std::runtime_error("--script needs a case");
+    if (!driver_.empty()) throw std::runtime_error("--driver needs a case");
     const Review review(RunSet::find(database_path, what_.empty() ? run_ : what_), {});
     for (const db::Run& run : review.set.runs) {
       print_heading(run.provenance, run.planned);
@@ -65,12 +69,17 @@ class ShowCommand : public Command {
     }
     print_field("time", fmt::format("{} microseconds", result.microseconds));
     if (!script_.empty()) write_file(script_, standalone_script(*run, *entry, config_));
+    if (!driver_.empty()) {
+      write_driver(driver_, *run, *entry, config_);
+      print_field("driver", driver_ + "/driver.cu");
+    }
     return 0;
   }
 
   std::string what_;
   std::string run_;
   std::string script_;
+  std::string driver_;
   std::string config_;
 };
 

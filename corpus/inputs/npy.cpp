@@ -13,13 +13,17 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 
+// NumPy's letters for the dtype, the usual one first.
+std::string_view kinds_of(Dtype dtype) {
+  return dtype == Dtype::bf16 ? "uV" : is_float(dtype) ? "f" : dtype == Dtype::boolean ? "b" : dtype == Dtype::u8 ? "u" : "i";
+}
+
+std::string tuple_text(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ","), shape.size() == 1 ? "," : "");
+}
+
 bool names_dtype(const std::string& header, Dtype dtype) {
-  const std::string_view kinds = dtype == Dtype::bf16      ? "Vu"
-                                 : is_float(dtype)         ? "f"
-                                 : dtype == Dtype::boolean ? "b"
-                                 : dtype == Dtype::u8      ? "u"
-                                                           : "i";
-  return std::ranges::any_of(kinds, [&](char kind) {
+  return std::ranges::any_of(kinds_of(dtype), [&](char kind) {
     return std::ranges::any_of(std::string_view("<|"), [&](char order) {
       return header.find(fmt::format("'descr':'{}{}{}'", order, kind, size_of(dtype))) !=
              std::string::npos;
@@ -52,8 +56,7 @@ NpyFile read_npy(const std::string& path, Dtype dtype, const Shape& shape) {
   file.read(header.data(), std::ssize(header));
   const std::size_t start = 10 + header.size();
   std::erase_if(header, [](char c) { return c == ' ' || c == '\n'; });
-  const std::string sizes =
-      fmt::format("'shape':({}{})", fmt::join(shape, ","), shape.size() == 1 ? "," : "");
+  const std::string sizes = "'shape':" + tuple_text(shape);
   require(names_dtype(header, dtype) && header.find(sizes) != std::string::npos,
           fmt::format("does not hold a little-endian {}{}: its header is {:?}", name(dtype),
                       bracketed(shape), header.substr(0, 200)));
@@ -73,6 +76,27 @@ NpyFile read_npy(const std::string& path, Dtype dtype, const Shape& shape) {
   const auto stored = reference::Tensor::from_bytes(dtype, shape, bytes);
   return {path, static_cast<std::int64_t>(hasher.value() >> 1),
           is_column_major ? from_column_major(stored) : stored};
+}
+
+void write_npy(const std::string& path, const reference::Tensor& tensor) {
+  const Dtype dtype = tensor.dtype();
+  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}}}",
+                                   kinds_of(dtype).front(), size_of(dtype), tuple_text(tensor.shape()));
+  // The elements start at a multiple of 64 bytes.
+  header += std::string(63 - (10 + header.size()) % 64, ' ') + '\n';
+  std::ofstream file(path, std::ios::binary);
+  file << magic << '\1' << '\0' << static_cast<char>(header.size() % 256)
+       << static_cast<char>(header.size() / 256) << header;
+  std::array<Word, reference::block_size> words;
+  std::array<std::byte, sizeof words> bytes;
+  for_each_chunk({0, tensor.count()}, reference::block_size, [&](Range range) {
+    if (!file) return;
+    const std::span chunk(words.data(), range.count);
+    tensor.read(range.first, chunk);
+    pack(dtype, chunk, bytes.data());
+    file.write(reinterpret_cast<const char*>(bytes.data()), range.count * size_of(dtype));
+  });
+  if (!file.flush()) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
 }
 
 }  // namespace lockstep::corpus

@@ -15,4 +15,7 @@ struct NpyFile {
 // raw or unsigned type stands for its bits.
 NpyFile read_npy(const std::string& path, Dtype dtype, const Shape& shape);
 
+// In row-major order, a chunk at a time, and bf16 as its uint16 bits. Throws if it cannot.
+void write_npy(const std::string& path, const reference::Tensor& tensor);
+
 }  // namespace lockstep::corpus
