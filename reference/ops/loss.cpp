@@ -106,6 +106,7 @@ Outputs cross_entropy(const Call& call) {
   require(smoothing >= 0 && smoothing <= 1, "label_smoothing must be from 0 to 1");
   const Dtype dtype = x.dtype();
   const Values weights = values_of(call, 2, {lines.length()});
+  const bool is_added = smoothing != 0 || reduction_of(call) != "none";
 
   const Output terms = by_element(dtype, shape, [=](std::int64_t line) {
     if (classes[line] == ignored) return Estimate{0};
@@ -114,7 +115,13 @@ Outputs cross_entropy(const Call& call) {
     const auto surprise = [&](std::int64_t at) {
       const auto [value, bound] = exponentials.log_probability(logits[at]);
       const Estimate plain{-value, bound};
-      return weights ? evaluate(dtype, std::multiplies(), plain, Estimate{(*weights)[at]}) : plain;
+      if (!weights) return plain;
+      const double weight = (*weights)[at];
+      const Estimate product = evaluate(dtype, std::multiplies(), plain, Estimate{weight});
+      // With FMA, a product that would overflow is added without ever being an infinity.
+      const bool overflows =
+          std::isinf(product.value) && std::isfinite(value) && std::isfinite(weight);
+      return overflows && is_added ? any_value : product;
     };
     if (smoothing == 0) return surprise(classes[line]);
     Total all(dtype);

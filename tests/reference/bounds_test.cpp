@@ -127,6 +127,14 @@ TEST_CASE("A loss may round its terms to the output's dtype first") {
   CHECK_FALSE(accepts(loss, {3 * 2052.0}));
 }
 
+TEST_CASE("A weighted term of cross_entropy that overflows may be fused into its sum") {
+  const std::string call =
+      "cross_entropy(f32[3](values=[0,3e21,0]), i32[](fill=zeros), f32[3](values=[-1e28,0,1e33]), "
+      "reduction=none";
+  CHECK(accepts(expect(call + ", label_smoothing=0.3)").at(0), {-HUGE_VAL}));
+  CHECK_FALSE(accepts(expect(call + ")").at(0), {HUGE_VAL}));
+}
+
 TEST_CASE("Training rrelu takes any fair draw of slopes, and no other") {
   const Reals x = values_of(tensor("f32[4000]"));
   const auto passes = [&](double from, double to) {
