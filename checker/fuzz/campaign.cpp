@@ -23,9 +23,11 @@ using Clock = Trials::Clock;
 
 // Two batches are all that is ever held: the one that runs, and the one being drawn.
 constexpr std::size_t batch_size = 4096;
-constexpr std::size_t first_batch_size = 256;
-constexpr std::size_t drawn_at_a_time = 128;
 
+// Drawing goes on while workers run, but must not keep them waiting for more cases.
+constexpr auto drawing_turn = 10ms;
+
+constexpr std::size_t most_skip_causes = 12;
 constexpr auto progress_interval = 5s;
 
 // The groups of the last batch are found when the time is up, and share this much more.
@@ -50,8 +52,8 @@ class Campaign {
                                              device_text(run_.provenance.device),
                                              run_.provenance.build.target, selection_.seed)));
     std::fflush(stdout);
-    for (std::size_t size = first_batch_size; goes_on(); size = batch_size) {
-      while (next_.size() < size && can_draw() && goes_on()) draw(1);
+    while (goes_on()) {
+      draw_until(Clock::now() + 10 * drawing_turn);
       if (next_.empty()) break;
       check(std::exchange(next_, {}));
     }
@@ -75,8 +77,8 @@ class Campaign {
   [[nodiscard]] bool goes_on() const { return !was_interrupted() && time_left() > 0s; }
   [[nodiscard]] bool can_draw() const { return options_.count == 0 || drawn_ < options_.count; }
 
-  void draw(std::size_t count) {
-    for (; count > 0 && next_.size() < batch_size && can_draw(); --count) {
+  void draw_until(Clock::time_point end) {
+    while (can_draw() && (next_.empty() || (next_.size() < batch_size && Clock::now() < end))) {
       const corpus::Case drawn = fuzzer_.draw(drawn_++);
       PlannedCase planned{.text = drawn.text(), .elements = drawn.element_count()};
       planned.id = corpus::case_id(planned.text);
@@ -93,10 +95,11 @@ class Campaign {
           tally_.add({.verdict = result.verdict(),
                       .cases = 1,
                       .invalid_calls = result.is_invalid_call ? 1 : 0});
+          if (result.verdict() == Verdict::skipped) count_skip(result.findings.front().cause);
           if (is_failure(result)) failures.emplace(&planned, std::move(result));
         },
         [&] {
-          draw(drawn_at_a_time);
+          draw_until(Clock::now() + drawing_turn);
           show_progress();
           return goes_on();
         });
@@ -128,6 +131,10 @@ class Campaign {
       ++appended_;
   }
 
+  void count_skip(const std::string& cause) {
+    ++skips_[skips_.size() < most_skip_causes || skips_.contains(cause) ? cause : "other reasons"];
+  }
+
   void show_progress() {
     if (Clock::now() - last_shown_ < progress_interval) return;
     last_shown_ = Clock::now();
@@ -139,6 +146,8 @@ class Campaign {
     if (!groups_.empty()) fmt::print("\n");
     for (const auto& [cause, found] : groups_)
       fmt::println("{} in {}", printable(found.title), counted(found.cases, "case"));
+    for (const auto& [cause, cases] : skips_)
+      fmt::println("Skipped {}: {}", counted(cases, "case"), printable(cause));
     fmt::println("{} in {:.1f} s{}: {}", counted(tally_.all(), "case"),
                  Pool::Seconds(Clock::now() - start_).count(),
                  was_interrupted() ? ", then interrupted" : "", tally_text(tally_));
@@ -162,6 +171,7 @@ class Campaign {
   std::int64_t appended_ = 0;
   db::Tally tally_;
   std::map<Cause, Found> groups_;
+  std::map<std::string, std::int64_t> skips_;
 };
 
 }  // namespace

@@ -131,8 +131,9 @@ std::string write_output(const fs::path& folder, const Output& output, std::size
   }
   return fmt::format(
       "{}  call.outputs.push_back({{{}, {}, {}, {}}});\n",
-      output.property ? "  // Lockstep also judges this output as a whole, which the driver does not.\n"
-                      : "",
+      output.property
+          ? "  // Lockstep also judges this output as a whole, which the driver does not.\n"
+          : "",
       dtype_source(output.dtype), list_source(output.shape), has_range, !output.exact);
 }
 
@@ -171,9 +172,9 @@ int main(int argc, char** argv) {{
 }}
 )",
       string_literal(printable(entry.case_text)),
-      string_literal(printable(
-          fmt::format("Lockstep found on {}: {}", device_text(run.provenance.device),
-                      entry.result.findings.empty() ? "pass" : detail_of(entry.result)))),
+      string_literal(
+          printable(fmt::format("Lockstep found on {}: {}", device_text(run.provenance.device),
+                                entry.result.findings.empty() ? "pass" : detail_of(entry.result)))),
       body);
 }
 
@@ -197,7 +198,8 @@ void write_driver(const fs::path& folder, const db::Run& run, const db::Entry& e
   const std::size_t at = std::clamp<std::size_t>(entry.result.step, 1, whole.steps.size()) - 1;
   const corpus::Step& step = whole.steps[at];
   const auto named = corpus::values_before(whole, at, max_elements);
-  if (!named) throw std::runtime_error("the reference cannot replay the steps before the wrong one");
+  if (!named)
+    throw std::runtime_error("the reference cannot replay the steps before the wrong one");
   const std::vector<Tensor> inputs = corpus::inputs_of(step, *named);
   std::vector<corpus::TensorSpec> specs;
   for (const corpus::Argument& argument : step.arguments) {
@@ -209,7 +211,8 @@ void write_driver(const fs::path& folder, const db::Run& run, const db::Entry& e
   const auto declared = std::ranges::find_if(positions, [&](std::size_t position) {
     return catalog.declarations()[position].exclusion(specs, step.attributes) == nullptr;
   });
-  if (declared == positions.end()) throw std::runtime_error("the target does not declare this call");
+  if (declared == positions.end())
+    throw std::runtime_error("the target does not declare this call");
   std::optional<reference::Outputs> outputs = corpus::outputs_of(step, *named);
   if (!outputs && entry.result.verdict() == Verdict::skipped)
     throw std::runtime_error("the case was skipped: " + printable(detail_of(entry.result)));
@@ -221,13 +224,17 @@ void write_driver(const fs::path& folder, const db::Run& run, const db::Entry& e
       string_literal(target.declarations[*declared]), string_literal(step.op->name),
       run.provenance.device.name == "cpu" ? "kDLCPU" : "kDLCUDA",
       dtype_source(corpus::leading_dtype(*step.op, specs, step.attributes)), outputs.has_value());
-  if (at > 0) body += fmt::format("  // Step {}, on what the reference gives for those before.\n", at + 1);
-  for (std::size_t i = 0; i < inputs.size(); ++i) body += write_input(folder, specs[i], inputs[i], i);
+  if (at > 0)
+    body += fmt::format("  // Step {}, on what the reference gives for those before.\n", at + 1);
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    body += write_input(folder, specs[i], inputs[i], i);
   body += attributes_source(step);
   if (outputs) {
-    for (const Accuracy& accuracy : Accuracy::parse_all(options.selection.accuracies, catalog.own_ops()))
+    for (const Accuracy& accuracy :
+         Accuracy::parse_all(options.selection.accuracies, catalog.own_ops()))
       accuracy.apply(*step.op, *outputs);
-    for (std::size_t i = 0; i < outputs->size(); ++i) body += write_output(folder, (*outputs)[i], i);
+    for (std::size_t i = 0; i < outputs->size(); ++i)
+      body += write_output(folder, (*outputs)[i], i);
   }
   write_file(folder / "driver.cu", driver_source(run, entry, body));
 }

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "corpus/language/parser.hpp"
+#include "corpus/suites/preview.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -14,6 +15,15 @@ namespace {
 std::int64_t roundest_between(std::int64_t low, std::int64_t high) {
   const auto step = std::bit_floor(static_cast<std::uint64_t>(low ^ (high - 1)));
   return (high - 1) & -static_cast<std::int64_t>(step);
+}
+
+// A worker that dies says nothing of its call, so the reference is asked here.
+bool is_invalid_call(const corpus::Case& test_case, const Result& result) {
+  const bool has_died = result.verdict() == Verdict::crash || result.verdict() == Verdict::timeout;
+  if (!has_died || result.step == 0 || test_case.element_count() > largest_replayed)
+    return result.is_invalid_call;
+  const auto named = corpus::values_before(test_case, result.step - 1, largest_replayed);
+  return named && !corpus::outputs_of(test_case.steps[result.step - 1], *named);
 }
 
 }  // namespace
@@ -34,6 +44,7 @@ Search::Search(Trials& trials, corpus::Case failing, Result result)
       best_(std::move(failing)),
       result_(std::move(result)),
       cause_(Cause::of(result_)),
+      is_invalid_(is_invalid_call(best_, result_)),
       complexity_(Complexity::of(best_)) {}
 
 // An edit may leave a name without its step, or a fill that does not suit its tensor.
@@ -46,8 +57,8 @@ Search::Candidate Search::as_worker_reads(const Candidate& candidate) const {
   }
 }
 
-Outcome Search::outcome_of(const Result& result) const {
-  if (result.verdict() == Verdict::skipped || result.is_invalid_call != result_.is_invalid_call)
+Outcome Search::outcome_of(const corpus::Case& tried, const Result& result) const {
+  if (result.verdict() == Verdict::skipped || is_invalid_call(tried, result) != is_invalid_)
     return Outcome::inapt;
   if (result.findings.empty()) return Outcome::passes;
   return Cause::of(result) == cause_ ? Outcome::fails : Outcome::differs;
@@ -55,7 +66,7 @@ Outcome Search::outcome_of(const Result& result) const {
 
 Outcome Search::observe(const Candidate& candidate) {
   const Candidate read = as_worker_reads(candidate);
-  return read ? outcome_of(trials_.run(*read)) : Outcome::inapt;
+  return read ? outcome_of(*read, trials_.run(*read)) : Outcome::inapt;
 }
 
 Outcome Search::attempt(const Candidate& candidate) {
@@ -64,7 +75,7 @@ Outcome Search::attempt(const Candidate& candidate) {
   const Complexity complexity = Complexity::of(*read);
   if (complexity >= complexity_) return Outcome::inapt;
   const Result& result = trials_.run(*read);
-  const Outcome outcome = outcome_of(result);
+  const Outcome outcome = outcome_of(*read, result);
   if (outcome != Outcome::fails) return outcome;
   best_ = std::move(*read);
   result_ = result;

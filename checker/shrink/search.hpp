@@ -5,6 +5,9 @@
 
 namespace lockstep::checker {
 
+// The most elements for which the reference runs in this process, where no timeout watches it.
+inline constexpr std::int64_t largest_replayed = 1 << 22;
+
 // What must stay the same while a case shrinks.
 struct Cause {
   std::string op;
@@ -46,12 +49,13 @@ class Search {
 
  private:
   [[nodiscard]] Candidate as_worker_reads(const Candidate& candidate) const;
-  [[nodiscard]] Outcome outcome_of(const Result& result) const;
+  [[nodiscard]] Outcome outcome_of(const corpus::Case& tried, const Result& result) const;
 
   Trials& trials_;
   corpus::Case best_;
   Result result_;
   Cause cause_;
+  bool is_invalid_;
   Complexity complexity_;
 };
 

@@ -9,9 +9,6 @@ namespace {
 
 using corpus::Case;
 
-// The reference works out what earlier steps give in this process, which no timeout watches.
-constexpr std::int64_t largest_replayed = 1 << 22;
-
 // From a step on, until the name is given to something else.
 void substitute(Case& program, std::size_t first, const std::string& name,
                 const corpus::Argument& replacement) {

@@ -28,6 +28,12 @@ std::vector<TensorSpec*> tensors_of(Case& test_case) {
   return all;
 }
 
+std::vector<TensorSpec> specs_of(const Step& step) {
+  std::vector<TensorSpec> specs;
+  for (const Argument& argument : step.arguments) specs.push_back(std::get<TensorSpec>(argument));
+  return specs;
+}
+
 void set_fill(TensorSpec& tensor, std::string_view name, std::vector<Number> arguments) {
   tensor.fill = &*std::ranges::find(fill_kinds(), name, &FillKind::name);
   tensor.fill_arguments = std::move(arguments);

@@ -11,6 +11,9 @@ inline constexpr std::int64_t most_listed = 8192;
 // The buffers', then the steps', in the order of the text.
 std::vector<TensorSpec*> tensors_of(Case& test_case);
 
+// Of a step whose inputs are all generated.
+std::vector<TensorSpec> specs_of(const Step& step);
+
 // The name must be among fill_kinds().
 void set_fill(TensorSpec& tensor, std::string_view name, std::vector<Number> arguments = {});
 

@@ -6,7 +6,6 @@
 #include "corpus/editing/tensors.hpp"
 #include "corpus/fuzz/draws.hpp"
 #include "corpus/inputs/layout.hpp"
-#include "corpus/language/parser.hpp"
 #include "corpus/suites/fitter.hpp"
 
 namespace lockstep::corpus {
@@ -23,14 +22,9 @@ constexpr std::int64_t medium = 4200;
 constexpr std::int64_t large = 70'000;
 
 std::int64_t draw_allowance(const Op& op, Chooser& chooser) {
+  if (op.traits.is_composed) return one_in(20, chooser) ? medium / 4 : small / 4;
   if (!op.traits.is_costly && one_in(200, chooser)) return large;
   return one_in(10, chooser) ? medium : small;
-}
-
-std::vector<TensorSpec> specs_of(const Step& step) {
-  std::vector<TensorSpec> specs;
-  for (const Argument& argument : step.arguments) specs.push_back(std::get<TensorSpec>(argument));
-  return specs;
 }
 
 // Whether the call is valid, and its outputs not far larger than its inputs.
@@ -64,7 +58,7 @@ void change_size(Step& step, Chooser& chooser) {
   if (dimensions.empty()) return;
   const Dimension dimension = chooser.among(dimensions);
   const auto changed = resized(whole, dimension, draw_size(2 * dimension.size + 16, chooser));
-  if (changed && changed->element_count() <= whole.element_count() + 4 * small)
+  if (changed && changed->element_count() <= 2 * whole.element_count() + small)
     step = changed->steps.front();
 }
 
@@ -146,9 +140,10 @@ std::optional<Step> Fuzzer::draw_step(const Declaration& declared, const Shape& 
     return declared.exclusion(specs_of(call), call.attributes) == nullptr;
   };
   if (declared.is_narrow && (op.traits.is_composed || !is_declared(step))) {
-    Fitter(declared).fit_once(Step(step), chooser, [&](const std::string& text) {
-      step = parse_case(text, 0, catalog_.own_ops()).steps.front();
-    });
+    const auto most_work = static_cast<double>(4 * draw_allowance(op, chooser));
+    const std::optional<Step> fitted = Fitter(declared).fit_once(step, most_work, chooser);
+    if (!fitted) return std::nullopt;
+    step = *fitted;
   }
   // Before the check, since the values can decide whether a call is valid.
   for (Argument& argument : step.arguments)
@@ -157,7 +152,7 @@ std::optional<Step> Fuzzer::draw_step(const Declaration& declared, const Shape& 
     const std::vector<Dtype> stated = call.stated_dtypes();
     const bool is_wanted =
         stated.empty() || std::ranges::find_first_of(stated, wanted_dtypes_) != stated.end();
-    return is_wanted && is_declared(call) && is_usable(call);
+    return is_wanted && is_declared(call) && (op.traits.is_composed || is_usable(call));
   };
   if (!suits(step)) return std::nullopt;
   for (std::size_t left = chooser.below(6); left > 0; --left) {
@@ -165,7 +160,8 @@ std::optional<Step> Fuzzer::draw_step(const Declaration& declared, const Shape& 
     chooser.among(changes)(changed, chooser);
     if (suits(changed)) step = std::move(changed);
   }
-  return step;
+  // Such an op's reference does all its work when asked, so it is asked only once.
+  return !op.traits.is_composed || is_usable(step) ? std::optional(step) : std::nullopt;
 }
 
 // Adds a step that reads an output of the last one, if a few tries find one.

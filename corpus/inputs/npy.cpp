@@ -15,7 +15,11 @@ constexpr std::string_view magic = "\x93NUMPY";
 
 // NumPy's letters for the dtype, the usual one first.
 std::string_view kinds_of(Dtype dtype) {
-  return dtype == Dtype::bf16 ? "uV" : is_float(dtype) ? "f" : dtype == Dtype::boolean ? "b" : dtype == Dtype::u8 ? "u" : "i";
+  return dtype == Dtype::bf16      ? "uV"
+         : is_float(dtype)         ? "f"
+         : dtype == Dtype::boolean ? "b"
+         : dtype == Dtype::u8      ? "u"
+                                   : "i";
 }
 
 std::string tuple_text(const Shape& shape) {
@@ -80,8 +84,9 @@ NpyFile read_npy(const std::string& path, Dtype dtype, const Shape& shape) {
 
 void write_npy(const std::string& path, const reference::Tensor& tensor) {
   const Dtype dtype = tensor.dtype();
-  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}}}",
-                                   kinds_of(dtype).front(), size_of(dtype), tuple_text(tensor.shape()));
+  std::string header =
+      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}}}",
+                  kinds_of(dtype).front(), size_of(dtype), tuple_text(tensor.shape()));
   // The elements start at a multiple of 64 bytes.
   header += std::string(63 - (10 + header.size()) % 64, ' ') + '\n';
   std::ofstream file(path, std::ios::binary);
@@ -96,7 +101,8 @@ void write_npy(const std::string& path, const reference::Tensor& tensor) {
     pack(dtype, chunk, bytes.data());
     file.write(reinterpret_cast<const char*>(bytes.data()), range.count * size_of(dtype));
   });
-  if (!file.flush()) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  if (!file.flush())
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
 }
 
 }  // namespace lockstep::corpus

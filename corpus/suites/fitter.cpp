@@ -157,14 +157,15 @@ void Fitter::place(TensorSpec& input, Chooser& chooser) const {
   }
 }
 
-bool Fitter::try_once(const Step& stock, bool draws, Chooser& chooser, const TextSink& sink) {
-  std::vector<TensorSpec> inputs;
-  for (const Argument& argument : stock.arguments) inputs.push_back(std::get<TensorSpec>(argument));
-  Extents extents = nearest(inputs, chooser);
-  if (draws) extents = drawn(extents.leading, chooser);
-  const double cost = stock.op->traits.is_composed ? composed_cost : 1;
-  if (extents.work() > std::max(largest_work / cost, 8 * least_work_)) return false;
+Fitter::Extents Fitter::choose_extents(const Step& stock, bool draws, Chooser& chooser) const {
+  const Extents extents = nearest(specs_of(stock), chooser);
+  return draws ? drawn(extents.leading, chooser) : extents;
+}
 
+std::optional<Step> Fitter::moved(const Step& stock, const Extents& extents, double most_work,
+                                  Chooser& chooser) const {
+  if (extents.work() > std::max(most_work, 8 * least_work_)) return std::nullopt;
+  std::vector<TensorSpec> inputs = specs_of(stock);
   // An optional operand that the stock case lacks is like its first.
   if (!inputs.empty()) inputs.resize(patterns_.size(), TensorSpec(inputs.front()));
   Step step = stock;
@@ -172,16 +173,24 @@ bool Fitter::try_once(const Step& stock, bool draws, Chooser& chooser, const Tex
   retype(inputs, step, chooser);
   step.arguments.clear();
   for (TensorSpec& input : inputs) {
-    if (!is_within_limits(input.shape)) return false;
+    if (!is_within_limits(input.shape)) return std::nullopt;
     place(input, chooser);
     refill(input);
     input.seed = std::ssize(step.arguments);
     step.arguments.emplace_back(input);
   }
-  if (declared_.exclusion(inputs, step.attributes) != nullptr) return false;
-  const Case fitted{{step}};
+  if (declared_.exclusion(inputs, step.attributes) != nullptr) return std::nullopt;
+  return step;
+}
+
+bool Fitter::try_once(const Step& stock, bool draws, Chooser& chooser, const TextSink& sink) {
+  const Extents extents = choose_extents(stock, draws, chooser);
+  const double cost = stock.op->traits.is_composed ? composed_cost : 1;
+  const std::optional<Step> step = moved(stock, extents, largest_work / cost, chooser);
+  if (!step) return false;
+  const Case fitted{{*step}};
   const double work = std::max(extents.work(), static_cast<double>(fitted.element_count())) * cost;
-  if ((work <= largest_previewed_work || !has_fitted_) && preview(step) != Preview::sound)
+  if ((work <= largest_previewed_work || !has_fitted_) && preview(*step) != Preview::sound)
     return false;
   has_fitted_ = true;
   if (draws) drawn_work_ += extents.work() * cost;
@@ -202,9 +211,11 @@ void Fitter::take_patterns(const Step& stock) {
   }
 }
 
-void Fitter::fit_once(const Step& stock, Chooser& chooser, const TextSink& sink) {
+std::optional<Step> Fitter::fit_once(const Step& stock, double most_work, Chooser& chooser) {
   take_patterns(stock);
-  try_once(stock, !declared_.sizes.empty() && chooser.below(8) == 0, chooser, sink);
+  const bool draws = !declared_.sizes.empty() && chooser.below(4) == 0;
+  const Extents extents = choose_extents(stock, draws, chooser);
+  return moved(stock, extents, most_work, chooser);
 }
 
 void Fitter::fit(const Step& stock, const TextSink& sink) {

@@ -15,8 +15,9 @@ class Fitter {
   // Gives the nearest case, and if sizes have names, two with sizes drawn among their edges.
   void fit(const Step& stock, const TextSink& sink);
 
-  // Gives at most one case, which is most often the nearest.
-  void fit_once(const Step& stock, Chooser& chooser, const TextSink& sink);
+  // One call that the declaration admits, most often the nearest, but not always a valid one. Its
+  // sizes multiply to at most `most_work`, unless the declaration needs more.
+  std::optional<Step> fit_once(const Step& stock, double most_work, Chooser& chooser);
 
   // Whether some case so far is surely valid.
   [[nodiscard]] bool has_fitted() const { return has_fitted_; }
@@ -33,6 +34,9 @@ class Fitter {
   [[nodiscard]] Extents nearest(std::span<const TensorSpec> inputs, Chooser& chooser) const;
   [[nodiscard]] Extents drawn(const Shape& leading, Chooser& chooser) const;
   [[nodiscard]] Shape ranked(Shape leading, std::size_t named_axes, Chooser& chooser) const;
+  [[nodiscard]] Extents choose_extents(const Step& stock, bool draws, Chooser& chooser) const;
+  [[nodiscard]] std::optional<Step> moved(const Step& stock, const Extents& extents,
+                                          double most_work, Chooser& chooser) const;
   void take_patterns(const Step& stock);
   void reshape(std::vector<TensorSpec>& inputs, const Extents& extents) const;
   void retype(std::vector<TensorSpec>& inputs, Step& step, Chooser& chooser) const;

@@ -266,7 +266,8 @@ class Replay {
       const double high = output.has_range ? load<double>(&highest[i * 8]) : NAN;
       if ((got >= low && got <= high) || (low == -HUGE_VAL && high == HUGE_VAL)) continue;
       if (wrong++ == 0)
-        std::printf("output %zu, element %zu: expected %.17g, got %.17g\n", position, i, wanted, got);
+        std::printf("output %zu, element %zu: expected %.17g, got %.17g\n", position, i, wanted,
+                    got);
     }
     if (wrong > 0) fail(std::to_string(wrong) + " of " + std::to_string(count) + " elements wrong");
   }
