@@ -124,6 +124,11 @@ class Explainer {
     }
     Words passing = smaller.passing;
     passing.insert(passing.end(), larger.passing.begin(), larger.passing.end());
+    // Or else an empty tensor would look like the cause.
+    if (size == 0 && larger.failing.size() == 2) {
+      notes_.push_back(
+          fmt::format("fails with {} elements{} too", listed(larger.failing, "and"), place));
+    }
     if (passing.empty()) return !larger.failing.empty();
     notes_.push_back(
         fmt::format("fails with {}{}, and passes with {}", amount, place, listed(passing, "or")));
@@ -175,8 +180,8 @@ class Explainer {
         fills.add(fill, observe(position, [&](TensorSpec& it) { corpus::set_fill(it, fill); }));
     }
     if (fills.passing.empty()) return;
-    notes_.push_back(fmt::format("depends on the values of {}: it passes with {}", names_[position],
-                                 listed(fills.passing, "or")));
+    notes_.push_back(
+        fmt::format("passes when {} is all {}", names_[position], listed(fills.passing, "or")));
   }
 
   void explain_dtype() {

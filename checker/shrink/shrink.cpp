@@ -35,7 +35,7 @@ std::string cause_title(const Result& result) {
 }
 
 void print_notes(const Shrunk& shrunk) {
-  for (const std::string& note : shrunk.notes) print_field("it", note);
+  for (const std::string& note : shrunk.notes) print_field("seen", note);
   if (!shrunk.is_complete)
     print_field("stopped", "early, so `lockstep shrink` with more --time may get further");
 }

@@ -1,5 +1,7 @@
 #include <chrono>
+#include <cmath>
 
+#include "corpus/inputs/npy.hpp"
 #include "corpus/language/parser.hpp"
 #include "support/catch.hpp"
 #include "support/program.hpp"
@@ -113,7 +115,25 @@ TEST_CASE("shrink says what matters, and what it says can be repeated") {
   CHECK_THAT(shrink(box, "constant_slope", {"rrelu(f32[999], training=true)"}).out,
              has("fails with training=true, and passes with training=false"));
   CHECK_THAT(shrink(box, "narrowed", {"nonzero(f64[99](fill=vanishing))"}).out,
-             has("depends on the values of x") && has("fails in f64, and passes in f16"));
+             has("passes when x is all zeros or ones") && has("fails in f64, and passes in f16"));
+}
+
+TEST_CASE("A tensor from a file shrinks to the element that matters") {
+  Sandbox box;
+  std::vector<Word> words(50000, from_real(Dtype::f32, 2));
+  words[31337] = from_real(Dtype::f32, NAN);
+  corpus::write_npy(box / "x.npy", reference::Tensor::from_words(Dtype::f32, {500, 100}, words));
+  CHECK(last_case(shrink(box, "relu_loses_nan", {R"(relu(f32[500,100](file="x.npy")))"})) ==
+        "relu(f32[1](fill=constant(nan)))");
+}
+
+TEST_CASE("A case of a user's own op shrinks within its declaration") {
+  Sandbox box;
+  const Outcome outcome = box.lockstep({"shrink", "--target", BUILD_DIR "/tests/chained.so",
+                                        "--device", "sim", "swiglu(f32[7,3,20])"},
+                                       {{"LOCKSTEP_SLIP", "1"}});
+  CHECK(outcome.status == 1);
+  CHECK(last_case(outcome).starts_with("swiglu(f32[2]"));
 }
 
 TEST_CASE("A crash on a valid call does not shrink to an invalid one") {
