@@ -104,7 +104,7 @@ void add_buffer(Case& program, Chooser& chooser) {
 
 Fuzzer::Fuzzer(const Catalog& catalog, std::span<const std::string> ops,
                std::span<const std::string> dtype_names, std::int64_t seed)
-    : catalog_(catalog), seed_(seed) {
+    : seed_(seed) {
   for (const DtypeInfo& entry : dtypes) {
     if (dtype_names.empty() || std::ranges::count(dtype_names, entry.name) > 0)
       wanted_dtypes_.push_back(entry.dtype);

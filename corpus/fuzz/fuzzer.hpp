@@ -28,7 +28,6 @@ class Fuzzer {
                                               Dtype dtype, Chooser& chooser) const;
   [[nodiscard]] bool extend(Case& program, Chooser& chooser) const;
 
-  const Catalog& catalog_;
   std::int64_t seed_;
   std::vector<Dtype> wanted_dtypes_;
   std::vector<Choice> choices_;

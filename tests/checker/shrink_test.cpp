@@ -129,9 +129,10 @@ TEST_CASE("A tensor from a file shrinks to the element that matters") {
 
 TEST_CASE("A case of a user's own op shrinks within its declaration") {
   Sandbox box;
-  const Outcome outcome = box.lockstep({"shrink", "--target", BUILD_DIR "/tests/chained.so",
-                                        "--device", "sim", "swiglu(f32[7,3,20])"},
-                                       {{"LOCKSTEP_SLIP", "1"}});
+  const std::string chained = BUILD_DIR "/tests/chained.so";
+  const Outcome outcome =
+      box.lockstep({"shrink", "--target", chained, "--device", "sim", "swiglu(f32[7,3,20])"},
+                   {{"LOCKSTEP_SLIP", "1"}});
   CHECK(outcome.status == 1);
   CHECK(last_case(outcome).starts_with("swiglu(f32[2]"));
 }
