@@ -33,7 +33,7 @@ class BisectCommand : public Command {
     options.list("--toolchains", toolchains_,
                  "In place of commits: from one that passes to one that does not");
     declare_target(options, target_, run_.device);
-    declare_timeout(options, run_);
+    declare_limits(options, run_);
     options.hidden("--step-in", step_folder_);
   }
 

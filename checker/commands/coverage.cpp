@@ -62,7 +62,7 @@ class CoverageCommand : public Command {
     options.names("--dtype", run_.selection.dtypes, "Keep only these dtypes");
     options.texts("--accuracy", run_.selection.accuracies, "STATEMENT", "As for run");
     options.text("--label", run_.label, "TEXT", "A name for the run");
-    declare_timeout(options, run_);
+    declare_limits(options, run_);
     policy_.declare(options);
   }
 

@@ -15,7 +15,7 @@ void declare_run_name(Options& options, std::string& name);
 
 // The selection, and all else that does not say what to run on.
 void declare_run(Options& options, RunOptions& run);
-void declare_timeout(Options& options, RunOptions& run);
+void declare_limits(Options& options, RunOptions& run);
 
 struct PolicyOptions {
   std::string baseline;

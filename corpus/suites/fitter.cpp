@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "corpus/inputs/fill.hpp"
+#include "corpus/editing/tensors.hpp"
 #include "corpus/inputs/layout.hpp"
 #include "corpus/suites/preview.hpp"
 
@@ -16,10 +16,6 @@ constexpr double composed_cost = 32;
 
 // The reference judges larger cases only as they run.
 constexpr double largest_previewed_work = 4096;
-
-const FillKind& fill_named(std::string_view name) {
-  return *std::ranges::find(fill_kinds(), name, &FillKind::name);
-}
 
 std::int64_t small_size(Chooser& chooser) { return chooser.among(std::array{1, 2, 3, 5}); }
 
@@ -121,8 +117,8 @@ void Fitter::reshape(std::vector<TensorSpec>& inputs, const Extents& extents) co
     for (const auto& [factor, size] : pattern.axes)
       inputs[i].shape.push_back(factor * (size ? extents.sizes[*size] : 1));
     if (!pattern.below) continue;
-    inputs[i].fill = &fill_named("integers");
-    inputs[i].fill_arguments = {0, std::max<std::int64_t>(extents.sizes[*pattern.below] - 1, 0)};
+    set_fill(inputs[i], "integers",
+             {0, std::max<std::int64_t>(extents.sizes[*pattern.below] - 1, 0)});
   }
 }
 
@@ -161,14 +157,15 @@ void Fitter::place(TensorSpec& input, Chooser& chooser) const {
   }
 }
 
-bool Fitter::try_once(const Step& stock, bool draws, Chooser& chooser, const TextSink& sink) {
-  std::vector<TensorSpec> inputs;
-  for (const Argument& argument : stock.arguments) inputs.push_back(std::get<TensorSpec>(argument));
-  Extents extents = nearest(inputs, chooser);
-  if (draws) extents = drawn(extents.leading, chooser);
-  const double cost = stock.op->traits.is_composed ? composed_cost : 1;
-  if (extents.work() > std::max(largest_work / cost, 8 * least_work_)) return false;
+Fitter::Extents Fitter::choose_extents(const Step& stock, bool draws, Chooser& chooser) const {
+  const Extents extents = nearest(specs_of(stock), chooser);
+  return draws ? drawn(extents.leading, chooser) : extents;
+}
 
+std::optional<Step> Fitter::moved(const Step& stock, const Extents& extents, double most_work,
+                                  Chooser& chooser) const {
+  if (extents.work() > std::max(most_work, 8 * least_work_)) return std::nullopt;
+  std::vector<TensorSpec> inputs = specs_of(stock);
   // An optional operand that the stock case lacks is like its first.
   if (!inputs.empty()) inputs.resize(patterns_.size(), TensorSpec(inputs.front()));
   Step step = stock;
@@ -176,16 +173,24 @@ bool Fitter::try_once(const Step& stock, bool draws, Chooser& chooser, const Tex
   retype(inputs, step, chooser);
   step.arguments.clear();
   for (TensorSpec& input : inputs) {
-    if (!is_within_limits(input.shape)) return false;
+    if (!is_within_limits(input.shape)) return std::nullopt;
     place(input, chooser);
     refill(input);
     input.seed = std::ssize(step.arguments);
     step.arguments.emplace_back(input);
   }
-  if (declared_.exclusion(inputs, step.attributes) != nullptr) return false;
-  const Case fitted{{step}};
+  if (declared_.exclusion(inputs, step.attributes) != nullptr) return std::nullopt;
+  return step;
+}
+
+bool Fitter::try_once(const Step& stock, bool draws, Chooser& chooser, const TextSink& sink) {
+  const Extents extents = choose_extents(stock, draws, chooser);
+  const double cost = stock.op->traits.is_composed ? composed_cost : 1;
+  const std::optional<Step> step = moved(stock, extents, largest_work / cost, chooser);
+  if (!step) return false;
+  const Case fitted{{*step}};
   const double work = std::max(extents.work(), static_cast<double>(fitted.element_count())) * cost;
-  if ((work <= largest_previewed_work || !has_fitted_) && preview(step) != Preview::sound)
+  if ((work <= largest_previewed_work || !has_fitted_) && preview(*step) != Preview::sound)
     return false;
   has_fitted_ = true;
   if (draws) drawn_work_ += extents.work() * cost;
@@ -193,7 +198,7 @@ bool Fitter::try_once(const Step& stock, bool draws, Chooser& chooser, const Tex
   return true;
 }
 
-void Fitter::fit(const Step& stock, const TextSink& sink) {
+void Fitter::take_patterns(const Step& stock) {
   patterns_ = declared_.operands.value_or(std::vector<OperandPattern>(stock.arguments.size()));
   // Operands of one shape can change their rank together, although no pattern says so.
   const auto shape_of = [](const Argument& argument) {
@@ -204,6 +209,17 @@ void Fitter::fit(const Step& stock, const TextSink& sink) {
           stock.arguments.end()) {
     for (OperandPattern& pattern : patterns_) pattern.has_shape = pattern.has_leading_axes = true;
   }
+}
+
+std::optional<Step> Fitter::fit_once(const Step& stock, double most_work, Chooser& chooser) {
+  take_patterns(stock);
+  const bool draws = !declared_.sizes.empty() && chooser.below(4) == 0;
+  const Extents extents = choose_extents(stock, draws, chooser);
+  return moved(stock, extents, most_work, chooser);
+}
+
+void Fitter::fit(const Step& stock, const TextSink& sink) {
+  take_patterns(stock);
   Chooser chooser(Case{{stock}}.text());
   for (const bool draws : {false, true, true}) {
     if (draws && (declared_.sizes.empty() || drawn_work_ > all_drawn_work)) return;

@@ -147,7 +147,7 @@ TEST_CASE("The big suite catches each 32-bit fault at its sizes, and passes the 
         {"stride_wraps", "2147483646"},
         {"stride_wraps:twin", ""}}) {
     Sandbox box;
-    const Outcome outcome = box.run_fault(fault, {"--suite", "big", "--op", "neg"});
+    const Outcome outcome = box.run_fault(fault, {"--suite", "big", "--op", "neg", "--no-shrink"});
     INFO(fault << outcome.out);
     CHECK(box.number("SELECT count(*) FROM results WHERE verdict <> 'skipped'") == 6);
     CHECK(

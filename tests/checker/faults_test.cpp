@@ -9,7 +9,7 @@ namespace {
 void check_fault(const std::string& fault, const std::string& op, const std::string& verdict,
                  const std::string& detail, Words options = {}) {
   Sandbox box;
-  options.insert(options.end(), {"--op", op});
+  options.insert(options.end(), {"--op", op, "--no-shrink"});
   const Outcome faulty = box.run_fault(fault, options);
   INFO(faulty.out << faulty.err);
   CHECK(faulty.status == (verdict == "error" ? 2 : 1));
