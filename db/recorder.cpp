@@ -90,6 +90,17 @@ void Recorder::add(std::span<const Entry> entries) {
   database_.write([&] { insert(entries); });
 }
 
+void Recorder::add_lines(std::span<const Line> lines) {
+  database_.write([&] {
+    require_part();
+    auto add_line = database_.query("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?)");
+    for (const auto& [case_id, source, number, text] : lines) {
+      rebind(add_line, run_id_, source, number, hash_text(case_id), text);
+      add_line.exec();
+    }
+  });
+}
+
 void Recorder::finish(std::span<const Entry> last_entries) {
   database_.write([&] {
     insert(last_entries);
@@ -101,10 +112,14 @@ void Recorder::finish(std::span<const Entry> last_entries) {
   });
 }
 
-void Recorder::insert(std::span<const Entry> entries) {
+void Recorder::require_part() {
   if (!database_.integer("SELECT 1 FROM parts WHERE uuid = ?", part_)) {
     throw std::runtime_error(fmt::format("run {} was pruned while it ran", run_id_));
   }
+}
+
+void Recorder::insert(std::span<const Entry> entries) {
+  require_part();
   auto find_case = database_.query("SELECT number FROM cases WHERE id = ?");
   auto add_case = database_.query("INSERT INTO cases (id, text, elements) VALUES (?, ?, ?)");
   // Two attempts at one shard may overlap.

@@ -18,9 +18,11 @@ class Recorder {
 
   // Each is one transaction.
   void add(std::span<const Entry> entries);
+  void add_lines(std::span<const Line> lines);
   void finish(std::span<const Entry> last_entries);
 
  private:
+  void require_part();
   void insert(std::span<const Entry> entries);
 
   Database& database_;

@@ -11,13 +11,16 @@ Verdict verdict_of(const SQLite::Column& column) { return find_verdict(column.ge
 
 std::uint64_t id_of(const Entry& entry) { return entry.result.case_id; }
 
+const std::string not_passed = R"(
+    outcomes INDEXED BY outcomes_not_passed CROSS JOIN cases ON number = case_number
+    WHERE run = ? AND verdict <> 'pass')";
+
 template <class... Arguments>
-Entries select(Database& database, std::int64_t run_id, const std::string& clauses,
-               const Arguments&... arguments) {
+void read_entries(const std::function<void(Entry)>& visit, Database& database, std::int64_t run_id,
+                  const std::string& clauses, const Arguments&... arguments) {
   auto finding = database.query(
       "SELECT kind, cause, message, picture FROM findings WHERE run = ? AND case_number = ? ORDER "
       "BY position");
-  Entries entries;
   for (auto row = database.query(R"(
          SELECT number, verdict = 'pass', text, elements, source, id, step, op, dtype, invalid_call,
                 worst_error, digest, exact, microseconds
@@ -26,8 +29,7 @@ Entries select(Database& database, std::int64_t run_id, const std::string& claus
        row.executeStep();) {
     int column = 2;
     const auto next = [&] { return row.getColumn(column++); };
-    Entry& entry =
-        entries.emplace_back(Entry{next().getString(), next().getInt64(), next().getInt()});
+    Entry entry{next().getString(), next().getInt64(), next().getInt()};
     Result& result = entry.result;
     result.case_id = parse_hash(next().getText()).value();
     result.step = next().getInt();
@@ -38,13 +40,21 @@ Entries select(Database& database, std::int64_t run_id, const std::string& claus
     if (const SQLite::Column digest = next(); !digest.isNull()) result.digest = digest.getInt64();
     result.is_exact = next().getInt() != 0;
     result.microseconds = next().getInt64();
-    if (row.getColumn(1).getInt() != 0) continue;
-    for (rebind(finding, run_id, row.getColumn(0).getInt64()); finding.executeStep();) {
+    const bool has_findings = row.getColumn(1).getInt() == 0;
+    if (has_findings) rebind(finding, run_id, row.getColumn(0).getInt64());
+    while (has_findings && finding.executeStep()) {
       result.findings.push_back({verdict_of(finding.getColumn(0)), finding.getColumn(1).getString(),
                                  finding.getColumn(2).getString(),
                                  finding.getColumn(3).getString()});
     }
+    visit(std::move(entry));
   }
+}
+
+template <class... Arguments>
+Entries select(Database& database, const Arguments&... arguments) {
+  Entries entries;
+  read_entries([&](Entry entry) { entries.push_back(std::move(entry)); }, database, arguments...);
   std::ranges::sort(entries, {}, id_of);
   return entries;
 }
@@ -90,11 +100,28 @@ Entries all_entries(Database& database, std::int64_t run_id) {
 }
 
 Entries entries_not_passed(Database& database, std::int64_t run_id, const std::string& op) {
-  const std::string clauses = R"(
-      outcomes INDEXED BY outcomes_not_passed CROSS JOIN cases ON number = case_number
-      WHERE run = ? AND verdict <> 'pass')";
-  return op.empty() ? select(database, run_id, clauses)
-                    : select(database, run_id, clauses + " AND op = ?", op);
+  return op.empty() ? select(database, run_id, not_passed)
+                    : select(database, run_id, not_passed + " AND op = ?", op);
+}
+
+void for_each_not_passed(Database& database, std::int64_t run_id,
+                         const std::function<void(Entry)>& visit) {
+  read_entries(visit, database, run_id, not_passed);
+}
+
+void for_each_line(Database& database, std::int64_t run_id,
+                   const std::function<void(std::optional<Verdict>, const std::string&)>& visit) {
+  for (const char* sql : {R"(
+           SELECT o.verdict, l.text FROM lines AS l LEFT JOIN cases AS c ON c.id = l.case_id
+           LEFT JOIN outcomes AS o ON (o.run, o.case_number) = (l.run, c.number)
+           WHERE l.run = ? ORDER BY l.source, l.number)",
+                          R"(
+           SELECT verdict, text FROM outcomes CROSS JOIN cases ON number = case_number
+           WHERE run = ?1 AND id NOT IN (SELECT case_id FROM lines WHERE run = ?1)
+           ORDER BY case_number)"}) {
+    for (auto row = database.query(sql, run_id); row.executeStep();)
+      visit(find_verdict(row.getColumn(0).getText()), row.getColumn(1).getString());
+  }
 }
 
 const Entry* find_entry(const Entries& entries, std::uint64_t case_id) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <unordered_set>
 
 #include "db/database.hpp"
@@ -42,6 +43,14 @@ using Entries = std::vector<Entry>;
 // These are in order of case ID.
 Entries all_entries(Database& database, std::int64_t run_id);
 Entries entries_not_passed(Database& database, std::int64_t run_id, const std::string& op = {});
+
+// These hold one row in memory at a time.
+void for_each_not_passed(Database& database, std::int64_t run_id,
+                         const std::function<void(Entry)>& visit);
+
+// Paddle's lines in the order of their files, then the texts of the cases that came from none.
+void for_each_line(Database& database, std::int64_t run_id,
+                   const std::function<void(std::optional<Verdict>, const std::string&)>& visit);
 
 // Null if the entries lack the case.
 const Entry* find_entry(const Entries& entries, std::uint64_t case_id);

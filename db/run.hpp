@@ -41,4 +41,12 @@ struct Entry {
   Result result;
 };
 
+// One of Paddle's lines, as its file spelled it. Several may stand for one case.
+struct Line {
+  std::uint64_t case_id = 0;
+  int source = 0;
+  std::int64_t number = 0;
+  std::string text;
+};
+
 }  // namespace lockstep::db

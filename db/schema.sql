@@ -92,6 +92,16 @@ CREATE TABLE findings (
   FOREIGN KEY (run, case_number) REFERENCES outcomes
 ) WITHOUT ROWID;
 
+-- PaddleAPITest's lines as they were written, so that results can be exported in their terms.
+CREATE TABLE lines (
+  run INTEGER NOT NULL REFERENCES run_records,
+  source INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  case_id TEXT NOT NULL,
+  text TEXT NOT NULL,
+  PRIMARY KEY (run, source, number)
+) WITHOUT ROWID;
+
 -- Kept by a trigger, so that summaries need not read a run's outcomes.
 CREATE TABLE totals (
   run INTEGER NOT NULL REFERENCES run_records,

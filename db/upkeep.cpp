@@ -45,6 +45,12 @@ std::int64_t adopt(Database& database, const Run& run, Merged& merged) {
 std::int64_t copy_results(Database& database, std::int64_t to, std::int64_t from) {
   database
       .query(R"(
+      INSERT OR IGNORE INTO main.lines
+      SELECT ?, source, number, case_id, text FROM other.lines WHERE run = ?)",
+             to, from)
+      .exec();
+  database
+      .query(R"(
       INSERT INTO main.findings
       SELECT ?1, ours, position, kind, cause, message, picture
       FROM other.findings CROSS JOIN temp.numbers ON theirs = case_number
@@ -89,7 +95,7 @@ Merged merge(Database& database, const std::filesystem::path& other) {
 void prune(Database& database, std::span<const std::int64_t> run_ids) {
   database.write([&] {
     for (const std::int64_t id : run_ids) {
-      for (const char* table : {"findings", "outcomes", "totals", "parts"}) {
+      for (const char* table : {"lines", "findings", "outcomes", "totals", "parts"}) {
         database.query(fmt::format("DELETE FROM {} WHERE run = ?", table), id).exec();
       }
       database.query("DELETE FROM run_records WHERE id = ?", id).exec();

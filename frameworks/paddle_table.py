@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import tempfile
@@ -278,19 +279,31 @@ def pair(values: Any) -> Any:
     return values * 2 if values and len(values) == 1 else values
 
 
-UNARY = """abs neg sign square sqrt rsqrt reciprocal exp expm1 log log2 log10 log1p sin cos tan asin
-    acos atan sinh cosh tanh asinh acosh atanh erf erfinv lgamma floor ceil round trunc isnan isinf
-    isfinite logical_not bitwise_not"""
-BINARY = """add subtract multiply divide pow maximum minimum fmax fmin
-    hypot copysign logaddexp equal not_equal less_equal greater_equal logical_and logical_or
-    logical_xor bitwise_and bitwise_or bitwise_xor matmul"""
-ACTIVATIONS = "relu relu6 selu silu mish sigmoid log_sigmoid hardswish"
+def call_of(api: str, parameters: list[str], passed: dict[str, str]) -> str:
+    """By position as far as possible, since some keywords differ between releases."""
+    leading = list(itertools.takewhile(passed.__contains__, parameters))
+    later = [f"{one}={passed[one]}" for one in parameters[len(leading) :] if one in passed]
+    function = api if api.startswith("F.") else "paddle." + api
+    return f"{function}({', '.join([passed[one] for one in leading] + later)})"
+
+
+def shared_rows() -> dict[str, str]:
+    """The `==` rows of the table that the importer of PaddleAPITest's lines reads, turned round."""
+    with open(os.path.join(os.path.dirname(__file__), "paddle_apis.txt")) as file:
+        table = re.sub(r"(?m)^#.*\n|\n   (?= )", "", file.read())
+    rows: dict[str, str] = {}
+    for apis, signature, mappings in re.findall(r"(?m)^(\w.*?) \((.*)\)\n((?:  =.*\n)+)", table):
+        parameters = [one.split("=")[0] for one in signature.split(", ")]
+        for op, arguments in re.findall(r"(?m)^  == ([\w$]+)\((.*?)\)", mappings):
+            passed = {one.split("=")[-1]: one.split("=")[0] for one in arguments.split(", ")}
+            for api in apis.split():
+                own_name = api.split(".")[-1].strip("_")
+                rows.setdefault(op.replace("$", own_name), call_of(api, parameters, passed))
+    return rows
+
+
 ROWS = {
-    **{op: f"paddle.{op}(x)" for op in UNARY.split()},
-    **{op: f"paddle.{op}(a, b)" for op in BINARY.split()},
-    **{op: f"F.{op}(x)" for op in ACTIVATIONS.split()},
-    **{op: f"paddle.{op}_than(a, b)" for op in ("less", "greater")},
-    **{f"shift_{way}": f"paddle.bitwise_{way}_shift(a, b)" for way in ("left", "right")},
+    **shared_rows(),
     **{
         op: f"reduced(paddle.{op}, x, axis, keepdims)"
         for op in ("mean", "max", "min", "all", "any", "logsumexp", "count_nonzero")
@@ -303,39 +316,17 @@ ROWS = {
     },
     **{op: f"paddle.{op}(x, axis, dtype=total_type(x))" for op in ("cumsum", "cumprod")},
     **{op: f"paddle.{op}(a, divisor(b))" for op in ("floor_divide", "remainder")},
-    **{op: f"paddle.{op}(x, axis)" for op in ("cummax", "stack", "concat")},
-    **{op: f"F.{op}(x, axis)" for op in ("softmax", "log_softmax")},
-    **{op: f"paddle.{op}(x, k)" for op in ("tril", "triu")},
-    **{op: f"F.{op}(input, target, reduction)" for op in ("l1_loss", "mse_loss")},
     "atan2": "paddle.atan2(a, b) if is_float(a) or is_float(b) else paddle.atan2(a, "
     "b).astype('float32')",
-    "logit": "paddle.logit(x, eps)",
-    "nan_to_num": "paddle.nan_to_num(x, nan, posinf, neginf)",
     "cast": "paddle.cast(x, TYPES[dtype])",
     "hardsigmoid": "F.hardsigmoid(x, 1 / 6)",
-    "leaky_relu": "F.leaky_relu(x, negative_slope)",
-    "prelu": "F.prelu(x, weight)",
     "rrelu": "F.rrelu(x, float(lower), float(upper), training)",
-    "elu": "F.elu(x, alpha)",
     "gelu": "F.gelu(x, approximate == 'tanh')",
-    "softplus": "F.softplus(x, beta, threshold)",
-    "hardtanh": "F.hardtanh(x, min, max)",
     "isclose": "paddle.isclose(*broadcast(a, b), float(rtol), float(atol), equal_nan)",
-    "clamp": "paddle.clip(x, min, max)",
-    "lerp": "paddle.lerp(a, b, weight)",
-    "nonzero": "paddle.nonzero(x, as_tuple)",
-    "where": "paddle.where(condition, a, b)",
-    "masked_select": "paddle.masked_select(x, mask)",
-    "masked_fill": "paddle.masked_fill(x, mask, value)",
-    "masked_scatter": "paddle.masked_scatter(x, mask, source)",
     "unique": "unique(x, return_inverse, return_counts)",
-    "bincount": "paddle.bincount(x, minlength=minlength)",
-    "searchsorted": "paddle.searchsorted(sequence, values, right=right)",
     "vector_norm": "reduced(paddle.linalg.vector_norm, x, axis, keepdims, p=ord)",
     "median": "reduced_as_one(median, x, axis, keepdims)",
-    "sort": "paddle.sort(x, axis, descending)",
     "argsort": "paddle.argsort(x, axis, descending, **given(stable=stable or None))",
-    "topk": "paddle.topk(x, k, axis, largest)",
     "full": "paddle.full(shape, value, TYPES[dtype])",
     "arange": "paddle.arange(start, stop, step, TYPES[dtype])",
     "linspace": "paddle.linspace(start, stop, count, TYPES[dtype])",
@@ -347,19 +338,11 @@ ROWS = {
     "slice_assign": "assigned(x, window(x, starts, stops, axes, steps), value)",
     "split": "paddle.split(x, count if sections is None else sections, axis)",
     "tile": "paddle.tile(x, reps)",
-    "repeat_interleave": "paddle.repeat_interleave(x, repeats, axis)",
     "flip": "paddle.flip(x, list(range(x.ndim)) if axis is None else axis)",
-    "roll": "paddle.roll(x, shift, axis)",
     "pad": "padded(x, pad, mode, value)",
-    "diagonal": "paddle.diagonal(x, offset, axis1, axis2)",
-    "index_select": "paddle.index_select(x, index, axis)",
-    "gather_nd": "paddle.gather_nd(x, index)",
     "take_along_axis": "paddle.take_along_axis(x, index, axis)",
     "put_along_axis": "paddle.put_along_axis(x, index, updates, axis)",
-    "index_add": "paddle.index_add(x, index, axis, updates)",
-    "scatter_nd_add": "paddle.scatter_nd_add(x, index, updates)",
     "one_hot": "F.one_hot(index, classes).astype('int64')",
-    "embedding": "F.embedding(index, table)",
     "linear": "F.linear(x, weight.t(), bias)",
     "conv1d": "F.conv1d(x, weight, bias, stride, padding, dilation, groups)",
     "conv2d": "F.conv2d(x, weight, bias, pair(stride), pair(padding), pair(dilation), groups)",
@@ -373,7 +356,6 @@ ROWS = {
     "interpolate": "F.interpolate(x, pair(size), mode=mode, align_corners=align_corners)",
     "layer_norm": "F.layer_norm(x, list(x.shape)[axis:], weight, bias, eps)",
     "rms_norm": "outputs(F.rms_norm(x, list(x.shape)[axis:], weight, eps))[0]",
-    "group_norm": "F.group_norm(x, groups, eps, weight, bias)",
     "batch_norm": "F.batch_norm(x, mean, variance, weight, bias, training, epsilon=eps)",
     "attention": "attention(query, key, value, mask, is_causal, scale)",
     "binary_cross_entropy": "F.binary_cross_entropy(*broadcast(probabilities(input), target), "

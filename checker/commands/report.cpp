@@ -4,6 +4,7 @@
 
 #include "checker/commands/shared_options.hpp"
 #include "checker/report/formats.hpp"
+#include "checker/report/line_lists.hpp"
 #include "checker/report/text.hpp"
 #include "checker/system/files.hpp"
 
@@ -15,7 +16,8 @@ class ReportCommand : public Command {
   ReportCommand()
       : Command("report", "Write a run as Markdown, JUnit XML, JSON or an HTML page",
                 "  lockstep report --output report.html --output junit.xml\n"
-                "  lockstep report --format markdown --baseline main.db") {}
+                "  lockstep report --format markdown --baseline main.db\n"
+                "  lockstep report --lists results") {}
 
   void declare(Options& options) override {
     std::vector<std::string> names;
@@ -23,12 +25,18 @@ class ReportCommand : public Command {
     declare_run_name(options, run_);
     options.choice("--format", format_, names, "Else by each file's ending, or markdown");
     options.texts("-o,--output", outputs_, "FILE", "A file to write; else standard output");
+    options.text("--lists", lists_, "FOLDER", "Write a file of the original lines for each verdict");
     policy_.declare(options);
   }
 
   int execute() override {
-    const Review review(RunSet::find(database_path, run_), policy_.load(database_path));
-    if (outputs_.empty()) fmt::print("{}", format_for(".md").write(review));
+    const bool prints = outputs_.empty() && (lists_.empty() || !format_.empty());
+    if (prints && !lists_.empty()) throw std::runtime_error("with --lists, --format needs --output");
+    Policy policy = policy_.load(database_path);
+    policy.lists_skips = prints || !outputs_.empty();
+    const Review review(RunSet::find(database_path, run_), std::move(policy));
+    if (!lists_.empty()) write_line_lists(review.set, lists_);
+    if (prints) fmt::print("{}", format_for(".md").write(review));
     for (const std::filesystem::path output : outputs_) {
       if (exists(output) && equivalent(output, review.set.path)) {
         throw std::runtime_error(output.string() + " is the database itself");
@@ -54,6 +62,7 @@ class ReportCommand : public Command {
 
   std::string run_;
   std::string format_;
+  std::string lists_;
   std::vector<std::string> outputs_;
   PolicyOptions policy_;
 };

@@ -3,13 +3,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstring>
+#include <ranges>
 #include <set>
 #include <sstream>
 
 #include "checker/report/hint.hpp"
 #include "checker/report/text.hpp"
 #include "checker/report/wording.hpp"
+#include "checker/run/plan.hpp"
 #include "core/hash.hpp"
+#include "corpus/paddle/import.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -21,19 +25,61 @@ void print_lines(const std::string& text) {
     fmt::print("{}{}\n", indent, printable(line));
 }
 
+// Such a result has the name of Paddle's API in place of an op.
+bool is_unmapped(const Group& group) { return corpus::paddle::is_line(group.result().op); }
+
+bool is_damaged(const Group& group) { return group.cause() == damaged_line; }
+
+constexpr std::size_t most_listed = 20;
+
+void print_unmapped(const Review& review) {
+  std::vector<const Group*> ranked;
+  std::int64_t total = 0;
+  for (const Group& group : review.groups) {
+    if (!is_unmapped(group)) continue;
+    ranked.push_back(&group);
+    total += group.size();
+  }
+  if (ranked.empty()) return;
+  std::ranges::stable_sort(ranked, std::greater(), &Group::size);
+  fmt::println("Skipped {} that no op can stand for:", counted(total, "line"));
+  for (const Group* group : ranked | std::views::take(most_listed)) {
+    fmt::println("{:>8}  {}", group->size(), printable(group->result().findings.front().message));
+    total -= group->size();
+  }
+  if (total > 0) fmt::println("{:>8}  for {} other reasons", total, ranked.size() - most_listed);
+}
+
+void print_damaged(const Review& review) {
+  for (const Group& group : review.groups) {
+    if (!is_damaged(group)) continue;
+    std::vector<std::string> places;
+    for (const Group::Item& item : group.items)
+      places.push_back(item.entry.result.findings.front().message);
+    // So that line 9 comes before line 10.
+    std::ranges::sort(places, [](const std::string& a, const std::string& b) {
+      return strverscmp(a.c_str(), b.c_str()) < 0;
+    });
+    fmt::println("{}:", counted(group.size(), "damaged line"));
+    for (const std::string& place : places | std::views::take(most_listed))
+      fmt::println("  {}", printable(place));
+    if (places.size() > most_listed) fmt::println("  and {} more", places.size() - most_listed);
+  }
+}
+
 // Groups that fail nothing get one line for each reason.
 void print_others(const Review& review) {
   std::map<std::pair<std::string, std::string>, std::pair<std::int64_t, std::set<std::string>>>
       by_reason;
   for (const Group& group : review.groups) {
-    if (group.fails_gate()) continue;
+    if (group.fails_gate() || is_unmapped(group) || is_damaged(group)) continue;
     std::pair<std::string, std::string> key{"Skipped", group.cause()};
     if (group.excuse != nullptr) {
       key = {"Let through", fmt::format("known at {}", group.excuse->place)};
     } else if (group.result().verdict() != Verdict::skipped) {
       key = {"Let through", "in the baseline"};
     }
-    by_reason[key].first += std::ssize(group.items);
+    by_reason[key].first += group.size();
     by_reason[key].second.insert(group.result().op);
   }
   for (const auto& [key, found] : by_reason) {
@@ -90,7 +136,7 @@ void print_summary(const Review& review) {
 void print_findings(const Review& review, bool needs_space) {
   const RunSet& set = review.set;
   for (const Group& group : review.groups) {
-    if (!group.fails_gate()) continue;
+    if (!group.fails_gate() || is_damaged(group)) continue;
     needs_space = true;
     fmt::print("\n{}{}\n", printable(group_title(group)),
                group.standing == Standing::lost ? " that the baseline checked" : "");
@@ -101,6 +147,8 @@ void print_findings(const Review& review, bool needs_space) {
       print_field("hint", hint_for(group));
   }
   if (needs_space) fmt::print("\n");
+  print_unmapped(review);
+  print_damaged(review);
   print_others(review);
   for (std::size_t i = 0; i < set.runs.size(); ++i) {
     if (!set.runs[i].build_error.empty()) continue;

@@ -73,11 +73,11 @@ class Reviewer {
       before = db::all_entries(old, baseline->id);
       add_absent(position, *baseline, before, db::case_ids(database_, run.id));
     }
-    for (db::Entry& entry : db::entries_not_passed(database_, run.id)) {
+    db::for_each_not_passed(database_, run.id, [&](db::Entry entry) {
       const Standing standing =
           standing_of(entry.result, db::find_entry(before, entry.result.case_id));
       add(position, std::move(entry), standing);
-    }
+    });
   }
 
   // A matrix's cells are chosen by hand, but those of `coverage` are the target's own devices or
@@ -181,8 +181,13 @@ class Reviewer {
       matched_.insert(excuse);
     }
     const Key key{standing, result.op, result.verdict(), result.findings.front().cause, excuse};
-    groups_.try_emplace(key, Group{standing, excuse})
-        .first->second.items.push_back({std::move(entry), position});
+    Group& group = groups_.try_emplace(key, Group{standing, excuse}).first->second;
+    if (!review_.policy.lists_skips && !group.items.empty() &&
+        result.verdict() == Verdict::skipped && !group.fails_gate()) {
+      ++group.unlisted;
+    } else {
+      group.items.push_back({std::move(entry), position});
+    }
   }
 
   using Key = std::tuple<Standing, std::string, Verdict, std::string, const Known*>;

@@ -19,6 +19,9 @@ struct Policy {
   std::optional<RunSet> baseline;
   std::optional<std::vector<Known>> known;
   int own_shard = 0;  // if not 0, the only shard that must have finished
+
+  // Else a group of skips that fail nothing keeps one item, since there may be millions.
+  bool lists_skips = false;
 };
 
 enum class Standing : std::uint8_t { fresh, lost, in_baseline, known };
@@ -37,7 +40,9 @@ struct Group {
   const Known* excuse;
   std::vector<Item> items;  // the smallest first
   std::string follows;      // in a matrix: what decides whether it shows
+  std::int64_t unlisted = 0;
 
+  [[nodiscard]] std::int64_t size() const { return std::ssize(items) + unlisted; }
   [[nodiscard]] const Result& result() const { return items.front().entry.result; }
   [[nodiscard]] const std::string& cause() const { return result().findings.front().cause; }
   [[nodiscard]] bool fails_gate() const;

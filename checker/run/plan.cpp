@@ -1,46 +1,86 @@
 #include "checker/run/plan.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
 #include "checker/report/text.hpp"
+#include "checker/run/stored_plan.hpp"
 #include "core/hash.hpp"
 #include "corpus/language/case_file.hpp"
 #include "corpus/language/parser.hpp"
+#include "corpus/paddle/import.hpp"
 #include "corpus/suites/suite.hpp"
 #include "db/results.hpp"
 
 namespace lockstep::checker {
 namespace {
 
+constexpr std::size_t most_errors = 10;
+
 class Planner {
  public:
-  Planner(const Selection& selection, const corpus::Catalog& catalog)
-      : selection_(selection), catalog_(catalog) {}
+  Planner(const Selection& selection, const corpus::Catalog& catalog, StoredPlan& plan)
+      : selection_(selection), catalog_(catalog), plan_(plan) {}
 
-  void add(const corpus::Case& test_case, int source) {
-    if (!selection_.keeps(test_case)) return;
+  // Gives the case's ID, unless the filters leave it out.
+  std::optional<std::uint64_t> add_case(const corpus::Case& test_case, int source) {
+    if (!selection_.keeps(test_case)) return std::nullopt;
     if (!selection_.ops.empty())
       std::ranges::copy(ops_of(test_case), std::inserter(used_, used_.end()));
     if (!selection_.dtypes.empty())
       std::ranges::copy(dtypes_of(test_case), std::inserter(used_, used_.end()));
     std::string text = test_case.text();
     const std::uint64_t id = corpus::case_id(text);
-    if (ids_.insert(id).second)
-      plan_.push_back({id, std::move(text), test_case.element_count(), source});
+    plan_.add(PlannedCase{id, std::move(text), test_case.element_count(), source});
+    return id;
+  }
+
+  void add_line(const corpus::CaseLine& line, int source) {
+    std::optional<std::uint64_t> id;
+    if (const auto* test_case = std::get_if<corpus::Case>(&line.meaning)) {
+      id = add_case(*test_case, source);
+    } else if (selection_.ops.empty() && selection_.dtypes.empty()) {
+      const auto& [api, reason] = std::get<corpus::Unmapped>(line.meaning);
+      id = settle(corpus::paddle::compact_line(line.text), source, api,
+                  {Verdict::skipped, reason, fmt::format("{}: {}", api, reason)});
+    }
+    if (id && line.is_paddle) plan_.add(db::Line{*id, source, line.number, line.text});
   }
 
   void add_suite(const std::string& name, int source) {
     corpus::generate_suite(
         corpus::find_suite(name), catalog_, selection_.ops, [&](const std::string& text) {
-          add(corpus::parse_case(text, selection_.seed, catalog_.own_ops()), source);
+          add_case(corpus::parse_case(text, selection_.seed, catalog_.own_ops()), source);
         });
   }
 
-  Plan finish() {
+  // Paddle's files are written by programs, and some of their lines come damaged. In a file without
+  // any of Paddle's lines, a malformed one is a mistake to mend before the run.
+  void add_file(const std::string& name, int source) {
+    corpus::CaseFile file(name, selection_.seed, catalog_.own_ops());
+    std::vector<std::string> errors;
+    bool has_paddle = false;
+    while (const std::optional<corpus::CaseLine> line = file.next()) {
+      has_paddle = has_paddle || line->is_paddle;
+      if (!std::holds_alternative<corpus::SyntaxError>(line->meaning)) {
+        add_line(*line, source);
+        continue;
+      }
+      const std::string error = file.describe_error(*line);
+      if (errors.size() < most_errors) errors.push_back(error);
+      // With its place, so that equal lines are each reported.
+      const std::string text = fmt::format("{}  # line {} of source {}", line->text, line->number, source + 1);
+      const std::uint64_t id =
+          settle(text, source, "corpus", {Verdict::error, std::string(damaged_line), error});
+      plan_.add(db::Line{id, source, line->number, line->text});
+    }
+    if (!has_paddle && !errors.empty())
+      throw std::runtime_error(fmt::to_string(fmt::join(errors, "\n")));
+  }
+
+  void finish() {
     for (const auto& [option, names] :
          {std::pair("--op", selection_.ops), {"--dtype", selection_.dtypes}}) {
       for (const std::string& name : names) {
@@ -48,16 +88,21 @@ class Planner {
           throw std::runtime_error(fmt::format("{} {} matches no case", option, name));
       }
     }
-    if (plan_.empty()) throw std::runtime_error("there are no cases to run");
-    return std::move(plan_);
+    if (plan_.size() == 0) throw std::runtime_error("there are no cases to run");
   }
 
  private:
+  std::uint64_t settle(const std::string& text, int source, const std::string& op,
+                       const Finding& finding) {
+    const std::uint64_t id = corpus::case_id(text);
+    plan_.add(db::Entry{text, 0, source, {.case_id = id, .op = op, .findings = {finding}}});
+    return id;
+  }
+
   const Selection& selection_;
   const corpus::Catalog& catalog_;
+  StoredPlan& plan_;
   std::set<std::string_view> used_;  // the ops and dtypes of kept cases
-  std::unordered_set<std::uint64_t> ids_;
-  Plan plan_;
 };
 
 [[noreturn]] void reject(const std::string& text, const corpus::SyntaxError& error) {
@@ -65,18 +110,21 @@ class Planner {
       fmt::format("the case '{}', column {}: {}", printable(text), error.column, error.what()));
 }
 
-corpus::Case parse_argument(const std::string& text, std::int64_t seed, corpus::OwnOps own) {
-  try {
-    return corpus::parse_case(text, seed, own);
-  } catch (const corpus::SyntaxError& error) {
-    reject(text, error);
-  }
+corpus::CaseLine parse_argument(const std::string& text, std::int64_t seed, corpus::OwnOps own) {
+  corpus::CaseLine line = corpus::parse_line(text, seed, own);
+  if (const auto* error = std::get_if<corpus::SyntaxError>(&line.meaning)) reject(text, *error);
+  return line;
 }
 
 }  // namespace
 
 std::uint64_t case_id_of(const std::string& given) {
   if (const auto id = parse_hash(given)) return *id;
+  if (corpus::paddle::is_line(given)) {
+    const corpus::CaseLine line = parse_argument(given, 0, {});
+    const auto* mapped = std::get_if<corpus::Case>(&line.meaning);
+    return corpus::case_id(mapped != nullptr ? mapped->text() : corpus::paddle::compact_line(given));
+  }
   try {
     return corpus::case_id(corpus::parse_case(given).text());
   } catch (const corpus::UnknownOp&) {
@@ -104,25 +152,39 @@ std::string case_text_of(const std::string& given, std::int64_t seed,
       fmt::format("no case in {} or the suites has the ID {}", database.string(), hash_text(*id)));
 }
 
-Plan make_plan(const Selection& selection, const corpus::Catalog& catalog,
-               const std::filesystem::path& database) {
+void store_plan(const Selection& selection, const corpus::Catalog& catalog,
+                const std::filesystem::path& database, StoredPlan& plan) {
   using Kind = Selection::Source::Kind;
-  Planner planner(selection, catalog);
+  Planner planner(selection, catalog, plan);
   for (int source = 0; const auto& [kind, name] : selection.sources()) {
     if (kind == Kind::suite) {
       planner.add_suite(name, source);
     } else if (kind == Kind::file) {
-      corpus::read_case_file(name, selection.seed, catalog.own_ops(),
-                             [&](const corpus::Case& read) { planner.add(read, source); });
+      planner.add_file(name, source);
     } else {
       // An ID stands for a text whose seeds are settled.
-      planner.add(parse_argument(case_text_of(name, selection.seed, catalog, database),
-                                 parse_hash(name) ? 0 : selection.seed, catalog.own_ops()),
-                  source);
+      planner.add_line(parse_argument(case_text_of(name, selection.seed, catalog, database),
+                                      parse_hash(name) ? 0 : selection.seed, catalog.own_ops()),
+                       source);
     }
     ++source;
   }
-  return planner.finish();
+  planner.finish();
+}
+
+Plan make_plan(const Selection& selection, const corpus::Catalog& catalog,
+               const std::filesystem::path& database) {
+  StoredPlan stored;
+  store_plan(selection, catalog, database, stored);
+  Plan plan;
+  while (std::optional<StoredPlan::Slice> slice = stored.next_slice()) {
+    std::ranges::move(slice->cases, std::back_inserter(plan));
+    for (const db::Entry& entry : slice->settled) {
+      if (entry.result.verdict() == Verdict::error)
+        throw std::runtime_error(entry.result.findings.front().message);
+    }
+  }
+  return plan;
 }
 
 }  // namespace lockstep::checker

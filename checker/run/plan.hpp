@@ -19,6 +19,9 @@ struct PlannedCase {
 
 using Plan = std::vector<PlannedCase>;
 
+// The cause of the `error` that a malformed line among Paddle's gets.
+inline constexpr std::string_view damaged_line = "damaged line";
+
 // The ID of a case that a user gives as an ID or as text.
 std::uint64_t case_id_of(const std::string& given);
 
@@ -27,8 +30,7 @@ std::uint64_t case_id_of(const std::string& given);
 std::string case_text_of(const std::string& given, std::int64_t seed,
                          const corpus::Catalog& catalog, const std::filesystem::path& database);
 
-// Each selected case once.
-// Throws if a case is malformed, or if the selection or any of its filters matches nothing.
+// The cases of `store_plan`, all in memory. Also throws if one of Paddle's lines is damaged.
 Plan make_plan(const Selection& selection, const corpus::Catalog& catalog,
                const std::filesystem::path& database);
 
@@ -38,9 +40,6 @@ struct Shard {
   int count = 1;
 
   static Shard parse(const std::string& text);
-
-  // Its share of the cases. Shares are even in cost, and the same on every machine.
-  [[nodiscard]] Plan of(const Plan& plan) const;
 };
 
 }  // namespace lockstep::checker

@@ -10,6 +10,7 @@
 #include "checker/report/summary.hpp"
 #include "checker/report/text.hpp"
 #include "checker/run/pool.hpp"
+#include "checker/run/stored_plan.hpp"
 #include "checker/system/interrupt.hpp"
 #include "core/hash.hpp"
 #include "db/recorder.hpp"
@@ -23,6 +24,7 @@ using Clock = std::chrono::steady_clock;
 
 // The most work that a kill can lose.
 constexpr auto batch_interval = 500ms;
+constexpr std::size_t batch_entries = 1 << 14;
 
 // What the library says of itself comes first.
 Provenance combined(Provenance loaded, const PreparedTarget& target) {
@@ -47,7 +49,7 @@ Provenance combined(Provenance loaded, const PreparedTarget& target) {
 }
 
 // Shards may run on different GPUs of one architecture.
-std::string fingerprint_of(const db::Run& run, const Selection& selection, const Plan& plan) {
+std::string fingerprint_of(const db::Run& run, const Selection& selection, StoredPlan& plan) {
   const auto& [build, toolchain, device] = run.provenance;
   const std::string identity =
       fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", build.binary_hash, build.commit,
@@ -57,7 +59,7 @@ std::string fingerprint_of(const db::Run& run, const Selection& selection, const
   hasher.add(std::as_bytes(std::span(identity)));
   hasher.add(std::as_bytes(std::span(&selection.repeat, 1)));
   for (const std::string& text : selection.accuracies) hasher.add(std::as_bytes(std::span(text)));
-  for (const PlannedCase& planned : plan) hasher.add(std::as_bytes(std::span(&planned.id, 1)));
+  plan.for_each_id([&](std::uint64_t id) { hasher.add(std::as_bytes(std::span(&id, 1))); });
   return hash_text(hasher.value());
 }
 
@@ -71,24 +73,34 @@ void print_undeclared(const Selection& selection, const corpus::Catalog& catalog
     fmt::println("Left out: {} that the target does not declare", counted(count, "op"));
 }
 
-void check_cases(Pool& pool, const Plan& cases, db::Recorder& recorder) {
-  Progress progress(std::ssize(cases));
+void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
+  Progress progress(plan.size());
   std::vector<db::Entry> batch;
   auto last_write = Clock::now();
-  pool.run(
-      cases,
-      [&](const PlannedCase& planned, Result result) {
-        progress.count(result.verdict());
-        batch.push_back({planned.text, planned.elements, planned.source, std::move(result)});
-      },
-      [&] {
-        progress.show();
-        if (!batch.empty() && Clock::now() - last_write >= batch_interval) {
-          recorder.add(std::exchange(batch, {}));
-          last_write = Clock::now();
-        }
-        return !was_interrupted();
-      });
+  const auto record = [&](db::Entry entry) {
+    progress.count(entry.result.verdict());
+    batch.push_back(std::move(entry));
+  };
+  const auto goes_on = [&] {
+    progress.show();
+    if (batch.size() >= batch_entries ||
+        (!batch.empty() && Clock::now() - last_write >= batch_interval)) {
+      recorder.add(std::exchange(batch, {}));
+      last_write = Clock::now();
+    }
+    return !was_interrupted();
+  };
+  while (goes_on()) {
+    std::optional<StoredPlan::Slice> slice = plan.next_slice();
+    if (!slice) break;
+    for (db::Entry& entry : slice->settled) record(std::move(entry));
+    pool.run(
+        slice->cases,
+        [&](const PlannedCase& planned, Result result) {
+          record({planned.text, planned.elements, planned.source, std::move(result)});
+        },
+        goes_on);
+  }
   progress.is_complete() ? recorder.finish(batch) : recorder.add(batch);
 }
 
@@ -114,30 +126,34 @@ std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target
             static_cast<int>(options.jobs), Pool::Seconds(options.timeout_seconds));
   const corpus::Catalog catalog = pool.catalog();
   Accuracy::parse_all(options.selection.accuracies, catalog.own_ops());
-  const Plan plan = make_plan(options.selection, catalog, options.database);
-  Plan cases = shard.of(plan);
-  run.planned = std::ssize(plan);
+  StoredPlan plan;
+  store_plan(options.selection, catalog, options.database, plan);
+  run.planned = plan.size();
   run.provenance = combined(pool.provenance(), target);
   run.shards = shard.count;
   run.fingerprint = fingerprint_of(run, options.selection, plan);
   if (!options.required_fingerprint.empty() && run.fingerprint != options.required_fingerprint) {
     throw std::runtime_error("the run cannot be resumed: its build, device or cases have changed");
   }
+  plan.keep_share(shard);
 
   db::Database database(options.database, db::Database::Access::create);
   catch_interrupts();
   db::Recorder recorder(database, run, shard.number, options.resume);
-  if (!options.is_quiet) print_heading(run.provenance, std::ssize(cases));
+  if (!options.is_quiet) print_heading(run.provenance, plan.size());
   print_undeclared(options.selection, catalog);
   for (const std::string& text : options.selection.accuracies)
     fmt::println("With the stated accuracy {:?}", text);
+  for (auto lines = plan.next_lines(); !lines.empty(); lines = plan.next_lines())
+    recorder.add_lines(lines);
   if (options.resume) {
-    const auto recorded = db::case_ids(database, recorder.run_id());
-    const auto done = std::erase_if(
-        cases, [&](const PlannedCase& planned) { return recorded.contains(planned.id); });
-    fmt::print(stderr, "Run {} has {} of them already.\n", recorder.run_id(), done);
+    const std::int64_t all = plan.size();
+    plan.remove_if([&](std::uint64_t id) {
+      return db::read_verdict(database, recorder.run_id(), id).has_value();
+    });
+    fmt::print(stderr, "Run {} has {} of them already.\n", recorder.run_id(), all - plan.size());
   }
-  check_cases(pool, cases, recorder);
+  check_cases(pool, plan, recorder);
   return recorder.run_id();
 }
 

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "corpus/language/parser.hpp"
+#include "corpus/paddle/import.hpp"
 
 namespace lockstep::corpus {
 namespace {
@@ -35,8 +36,19 @@ bool is_blank(std::string_view line) {
 
 CaseLine parse_line(std::string text, std::int64_t run_seed, OwnOps own) {
   CaseLine line{.text = std::move(text)};
+  line.is_paddle = paddle::is_line(line.text);
   try {
-    line.meaning = parse_case(line.text, run_seed, own);
+    // The limit on a line's length holds for both formats.
+    if (!line.is_paddle || line.text.size() > max_line_bytes) {
+      line.meaning = parse_case(line.text, run_seed, own);
+      return line;
+    }
+    auto imported = paddle::import_line(line.text, run_seed);
+    if (auto* mapped = std::get_if<paddle::Mapped>(&imported)) {
+      line.meaning = std::move(mapped->test_case);
+    } else {
+      line.meaning = std::get<Unmapped>(std::move(imported));
+    }
   } catch (const SyntaxError& error) {
     line.meaning = error;
   }

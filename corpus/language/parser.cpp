@@ -18,7 +18,7 @@ class Parser {
   Parser(std::string_view line, std::int64_t run_seed, OwnOps own)
       : scanner_(line),
         own_(own),
-        next_seed_(run_seed == 0 ? 0 : static_cast<std::int64_t>(random_bits(run_seed, 0) >> 34)) {}
+        next_seed_(first_seed(run_seed)) {}
 
   Case parse() {
     Case result;
@@ -113,6 +113,10 @@ class Parser {
 };
 
 }  // namespace
+
+std::int64_t first_seed(std::int64_t run_seed) {
+  return run_seed == 0 ? 0 : static_cast<std::int64_t>(random_bits(run_seed, 0) >> 34);
+}
 
 Case parse_case(std::string_view line, std::int64_t run_seed, OwnOps own) {
   if (line.size() > max_line_bytes) {
