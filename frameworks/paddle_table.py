@@ -323,6 +323,7 @@ ROWS = {
     "rrelu": "F.rrelu(x, float(lower), float(upper), training)",
     "gelu": "F.gelu(x, approximate == 'tanh')",
     "isclose": "paddle.isclose(*broadcast(a, b), float(rtol), float(atol), equal_nan)",
+    "masked_fill": "paddle.masked_fill(x, mask, value)",
     "unique": "unique(x, return_inverse, return_counts)",
     "vector_norm": "reduced(paddle.linalg.vector_norm, x, axis, keepdims, p=ord)",
     "median": "reduced_as_one(median, x, axis, keepdims)",

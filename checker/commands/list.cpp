@@ -39,7 +39,7 @@ class ListCommand : public Command {
   int execute() override {
     if (what_ == "cases") return list_cases();
     if (what_ == "lines") return list_lines();
-    if ( selection_ != Selection()) {
+    if (selection_ != Selection()) {
       throw std::runtime_error("options that select cases go with `list cases`");
     }
     if (what_ == "runs") {

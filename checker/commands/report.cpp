@@ -25,13 +25,15 @@ class ReportCommand : public Command {
     declare_run_name(options, run_);
     options.choice("--format", format_, names, "Else by each file's ending, or markdown");
     options.texts("-o,--output", outputs_, "FILE", "A file to write; else standard output");
-    options.text("--lists", lists_, "FOLDER", "Write a file of the original lines for each verdict");
+    options.text("--lists", lists_, "FOLDER",
+                 "Write a file of the original lines for each verdict");
     policy_.declare(options);
   }
 
   int execute() override {
     const bool prints = outputs_.empty() && (lists_.empty() || !format_.empty());
-    if (prints && !lists_.empty()) throw std::runtime_error("with --lists, --format needs --output");
+    if (prints && !lists_.empty())
+      throw std::runtime_error("with --lists, --format needs --output");
     Policy policy = policy_.load(database_path);
     policy.lists_skips = prints || !outputs_.empty();
     const Review review(RunSet::find(database_path, run_), std::move(policy));

@@ -71,7 +71,8 @@ class Planner {
       const std::string error = file.describe_error(*line);
       if (errors.size() < most_errors) errors.push_back(error);
       // With its place, so that equal lines are each reported.
-      const std::string text = fmt::format("{}  # line {} of source {}", line->text, line->number, source + 1);
+      const std::string text =
+          fmt::format("{}  # line {} of source {}", line->text, line->number, source + 1);
       const std::uint64_t id =
           settle(text, source, "corpus", {Verdict::error, std::string(damaged_line), error});
       plan_.add(db::Line{id, source, line->number, line->text});
@@ -123,7 +124,8 @@ std::uint64_t case_id_of(const std::string& given) {
   if (corpus::paddle::is_line(given)) {
     const corpus::CaseLine line = parse_argument(given, 0, {});
     const auto* mapped = std::get_if<corpus::Case>(&line.meaning);
-    return corpus::case_id(mapped != nullptr ? mapped->text() : corpus::paddle::compact_line(given));
+    return corpus::case_id(mapped != nullptr ? mapped->text()
+                                             : corpus::paddle::compact_line(given));
   }
   try {
     return corpus::case_id(corpus::parse_case(given).text());

@@ -104,18 +104,20 @@ void StoredPlan::for_each_id(const std::function<void(std::uint64_t id)>& visit)
 
 std::optional<StoredPlan::Slice> StoredPlan::next_slice() {
   Slice slice;
-  read_slice({store_, "SELECT * FROM kept WHERE position > ? ORDER BY position"}, entries_read_,
-             [&](SQLite::Statement& row) {
-               PlannedCase planned{id_in(row), row.getColumn(2).getString(),
-                                   row.getColumn(3).getInt64(), row.getColumn(4).getInt()};
-               const auto verdict = static_cast<Verdict>(row.getColumn(7).getInt());
-               if (verdict == Verdict::pass) return slice.cases.push_back(std::move(planned));
-               const Finding finding{verdict, row.getColumn(8).getString(),
-                                     row.getColumn(9).getString()};
-               slice.settled.push_back(
-                   {std::move(planned.text), 0, planned.source,
-                    {.case_id = planned.id, .op = row.getColumn(6).getString(), .findings = {finding}}});
-             });
+  read_slice(
+      {store_, "SELECT * FROM kept WHERE position > ? ORDER BY position"}, entries_read_,
+      [&](SQLite::Statement& row) {
+        PlannedCase planned{id_in(row), row.getColumn(2).getString(), row.getColumn(3).getInt64(),
+                            row.getColumn(4).getInt()};
+        const auto verdict = static_cast<Verdict>(row.getColumn(7).getInt());
+        if (verdict == Verdict::pass) return slice.cases.push_back(std::move(planned));
+        const Finding finding{verdict, row.getColumn(8).getString(), row.getColumn(9).getString()};
+        slice.settled.push_back(
+            {std::move(planned.text),
+             0,
+             planned.source,
+             {.case_id = planned.id, .op = row.getColumn(6).getString(), .findings = {finding}}});
+      });
   if (slice.cases.empty() && slice.settled.empty()) return std::nullopt;
   return slice;
 }

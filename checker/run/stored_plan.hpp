@@ -46,8 +46,8 @@ class StoredPlan {
   std::int64_t lines_read_ = 0;
 };
 
-// Adds each selected case once, and each of Paddle's lines. Throws if a case in the case language is
-// malformed, or if the selection or any of its filters matches nothing.
+// Adds each selected case once, and each of Paddle's lines. Throws if a case in the case language
+// is malformed, or if the selection or any of its filters matches nothing.
 void store_plan(const Selection& selection, const corpus::Catalog& catalog,
                 const std::filesystem::path& database, StoredPlan& plan);
 

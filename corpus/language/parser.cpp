@@ -16,9 +16,7 @@ namespace {
 class Parser {
  public:
   Parser(std::string_view line, std::int64_t run_seed, OwnOps own)
-      : scanner_(line),
-        own_(own),
-        next_seed_(first_seed(run_seed)) {}
+      : scanner_(line), own_(own), next_seed_(first_seed(run_seed)) {}
 
   Case parse() {
     Case result;

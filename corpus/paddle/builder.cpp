@@ -101,8 +101,9 @@ Value Builder::constant(Dtype dtype, Shape shape, std::vector<Number> values) {
 Value Builder::scalar(Dtype dtype, const Value& number) {
   const Number given = number.number();
   if (dtype == Dtype::boolean) return constant(dtype, {}, {std::int64_t{number.real != 0}});
-  const Number held =
-      is_float(dtype) || number.is_whole() ? given : Value::of_real(std::trunc(number.real)).number();
+  const Number held = is_float(dtype) || number.is_whole()
+                          ? given
+                          : Value::of_real(std::trunc(number.real)).number();
   number.require(!find_fill_problem({dtype, {}, &listed_values(), {held}, 0, &layout_kinds()[0]}));
   return constant(dtype, {}, {held});
 }

@@ -86,6 +86,7 @@ class Evaluator {
 
   [[nodiscard]] bool meets(const Value& value, const Value& condition) const {
     if (!condition.is(Kind::name)) return value.equals(condition);
+    if (condition.text == "Flag") return value.is(Kind::flag);
     if (condition.text == "Number") return value.is_number();
     if (!value.is_tensor()) return false;
     if (condition.text == "Floats") return is_float(builder_.dtype(value));
@@ -117,7 +118,8 @@ class Evaluator {
     Value value = expression;
     for (Value& item : value.items) item = named(item.keyword, evaluate(item));
     if (!value.is(Kind::call)) return value;
-    if (const Rule* rule = find_rule(value.text)) return named("", rule->apply(builder_, value.items));
+    if (const Rule* rule = find_rule(value.text))
+      return named("", rule->apply(builder_, value.items));
     return builder_.call(value.text == "$" ? api_.own_name : value.text, value.items);
   }
 
@@ -151,7 +153,8 @@ std::variant<Mapped, Unmapped> import_line(std::string_view line, std::int64_t r
   try {
     Builder builder(run_seed);
     for (Value& argument : call.items) declare_tensors(argument, builder);
-    const Value result = Evaluator(*api, bind_arguments(*api, std::move(call.items)), builder).result();
+    const Value result =
+        Evaluator(*api, bind_arguments(*api, std::move(call.items)), builder).result();
     Case test_case = builder.finish(result);
     return Mapped{std::move(test_case), builder.declared()};
   } catch (const Skip& skip) {

@@ -61,7 +61,8 @@ std::vector<Parameter> parse_parameters(std::string_view text) {
     if (!item.keyword.empty()) {
       parameters.push_back({item.keyword, item});
     } else {
-      parameters.push_back({item.text.substr(0, item.text.find('.')), {}, item.text.ends_with('.')});
+      parameters.push_back(
+          {item.text.substr(0, item.text.find('.')), {}, item.text.ends_with('.')});
     }
   }
   if (std::ranges::count(parameters, "name", &Parameter::name) == 0)

@@ -53,9 +53,9 @@ struct Value {
   [[nodiscard]] bool flag() const { return integer() != 0; }
   [[nodiscard]] std::int64_t integer() const;  // a list of one will do
   [[nodiscard]] Number number() const;
-  [[nodiscard]] reference::Integers integers() const;  // one integer stands for a list of one
-  [[nodiscard]] std::string word() const;              // in lower case
-  [[nodiscard]] Dtype dtype() const;                   // that a string names
+  [[nodiscard]] reference::Integers integers() const;     // one integer stands for a list of one
+  [[nodiscard]] std::string word() const;                 // in lower case
+  [[nodiscard]] Dtype dtype() const;                      // that a string names
   [[nodiscard]] std::span<const Value> elements() const;  // a list's items, or else itself alone
 
   // As Python's `==` on constants.

@@ -35,42 +35,45 @@ const std::string cut = R"(paddle.abs(Tensor([3, 7],"flo ...)";
 }  // namespace
 
 TEST_CASE("Paddle's lines map to cases with Paddle's defaults") {
-  for (const auto& [line, expected] : Pairs{
-           {R"(paddle.Tensor.sum(Tensor([3, 7],"float16"), list[], keepdim=True, name="total", ))",
-            "sum(f16[3,7], keepdims=true)"},
-           {R"(paddle.diagonal(x=Tensor(paddle.Size([3, 7, 2]),"int8",place=Place(gpu:0))))",
-            "diagonal(i8[3,7,2], axis1=0, axis2=1)"},
-           {R"(paddle.nn.functional.rrelu(Tensor([7],"float64")))", "rrelu(f64[7], training=true)"},
-           {R"(paddle.Tensor.__rsub__(Tensor([7],"int32"), 2., ))",
-            "subtract(f32[](values=[2]), i32[7])"},
-           {R"(paddle.cast(Tensor([3, 7],"bool",is_contiguous=False,strides=[1, 3]), VarType(int8)))",
-            "cast(bool[3,7](layout=transposed), dtype=i8)"},
-           {R"(paddle.full(tuple(7,), -math.inf, type(numpy.float16), ))",
-            "full(shape=[7], value=-inf, dtype=f16)"},
-           {R"(paddle.Tensor.__getitem__(Tensor([3, 7],"uint8"), tuple(Ellipsis,-2,), ))",
-            "t1 = slice(u8[3,7], starts=[5], stops=[6], axes=[1]); reshape(t1, shape=[3])"},
-           {R"(paddle.gather(Tensor([3, 7],"float32"), Tensor([9],"int32"), 1))",
-            "index_select(f32[3,7], i32[9](fill=integers(0,6)), axis=1)"}}) {
+  for (
+      const auto& [line, expected] : Pairs{
+          {R"(paddle.Tensor.sum(Tensor([3, 7],"float16"), list[], keepdim=True, name="total", ))",
+           "sum(f16[3,7], keepdims=true)"},
+          {R"(paddle.diagonal(x=Tensor(paddle.Size([3, 7, 2]),"int8",place=Place(gpu:0))))",
+           "diagonal(i8[3,7,2], axis1=0, axis2=1)"},
+          {R"(paddle.nn.functional.rrelu(Tensor([7],"float64")))", "rrelu(f64[7], training=true)"},
+          {R"(paddle.Tensor.__rsub__(Tensor([7],"int32"), 2., ))",
+           "subtract(f32[](values=[2]), i32[7])"},
+          {R"(paddle.cast(Tensor([3, 7],"bool",is_contiguous=False,strides=[1, 3]), VarType(int8)))",
+           "cast(bool[3,7](layout=transposed), dtype=i8)"},
+          {R"(paddle.full(tuple(7,), -math.inf, type(numpy.float16), ))",
+           "full(shape=[7], value=-inf, dtype=f16)"},
+          {R"(paddle.Tensor.__getitem__(Tensor([3, 7],"uint8"), tuple(Ellipsis,-2,), ))",
+           "t1 = slice(u8[3,7], starts=[5], stops=[6], axes=[1]); reshape(t1, shape=[3])"},
+          {R"(paddle.gather(Tensor([3, 7],"float32"), Tensor([9],"int32"), 1))",
+           "index_select(f32[3,7], i32[9](fill=integers(0,6)), axis=1)"}}) {
     CHECK(meaning(line) == expected);
   }
 }
 
 TEST_CASE("A line that no case can stand for is skipped by name") {
   const std::string x = R"(Tensor([1, 2, 6, 6],"float32"))";
-  for (const auto& [line, expected] : Pairs{
-           {"paddle.made_up([[.5, 1e-08]], complex(1.0,2.0), 1.5+2j, nan, type(int))", "unknown API"},
-           {"paddle.abs(" + x + ", sharply=True)", "unknown argument sharply"},
-           {"paddle.abs(" + x + ", None, 1)", "too many arguments"},
-           {"paddle.abs(" + x + ", x=" + x + ")", "repeated argument x"},
-           {"paddle.add(" + x + ")", "missing argument y"},
-           {"paddle.round(" + x + ", 2)", "argument decimals"},
-           {"paddle.nn.functional.max_pool2d(" + x + ", 2, return_mask=True)", "argument return_mask"},
-           {"paddle.nn.functional.dropout(" + x + ", 0.25)", "argument training"},
-           {"paddle.cast(" + x + ", \"float8_e4m3fn\")", "dtype float8_e4m3fn"},
-           {"paddle.abs(Tensor([7],\"complex64\"))", "dtype complex64"},
-           {"paddle.abs(Tensor([7],\"int8\",strides=[99]))", "strides that no layout has"},
-           {"paddle.abs(Tensor([4294967296, 4294967296],\"int8\"))", "beyond Lockstep's limits"},
-           {"paddle.squeeze(" + x + ", 9)", "invalid call"}}) {
+  for (const auto& [line, expected] :
+       Pairs{{"paddle.made_up([[.5, 1e-08]], complex(1.0,2.0), 1.5+2j, nan, type(int))",
+              "unknown API"},
+             {"paddle.abs(" + x + ", sharply=True)", "unknown argument sharply"},
+             {"paddle.abs(" + x + ", None, 1)", "too many arguments"},
+             {"paddle.abs(" + x + ", x=" + x + ")", "repeated argument x"},
+             {"paddle.add(" + x + ")", "missing argument y"},
+             {"paddle.round(" + x + ", 2)", "argument decimals"},
+             {"paddle.nn.functional.max_pool2d(" + x + ", 2, return_mask=True)",
+              "argument return_mask"},
+             {"paddle.nn.functional.dropout(" + x + ", 0.25)", "argument training"},
+             {"paddle.cast(" + x + ", \"float8_e4m3fn\")", "dtype float8_e4m3fn"},
+             {"paddle.abs(Tensor([7],\"complex64\"))", "dtype complex64"},
+             {"paddle.abs(Tensor([7],\"int8\",strides=[99]))", "strides that no layout has"},
+             {"paddle.abs(Tensor([4294967296, 4294967296],\"int8\"))", "beyond Lockstep's limits"},
+             {"paddle.squeeze(" + x + ", 9)", "invalid call"}}) {
     CHECK(meaning(line) == expected);
   }
 }
@@ -117,19 +120,21 @@ TEST_CASE("Mapped cases are canonical, and no damage to a line throws") {
 TEST_CASE("Our own Paddle lines are valid calls that pass on the built-in kernels") {
   Sandbox box;
   CHECK(box.run({"--corpus", own_lines}).status == 0);
-  CHECK(box.rows("SELECT case_text FROM results WHERE verdict <> 'pass' OR invalid_call") == Words{});
+  CHECK(box.rows("SELECT case_text FROM results WHERE verdict <> 'pass' OR invalid_call") ==
+        Words{});
 }
 
 TEST_CASE("A Paddle file runs past damaged lines, ranks its skips, and exports by verdict") {
   Sandbox box;
-  box.write("lines.txt", "\xef\xbb\xbf" + good + "\r\n\r\n" + cut + "\r\n" + unknown + "\r\n" + same +
-                             "\r\npaddle.fft.fft(1)\npaddle.eig(1)\nat32\"), )\n" + cut);
+  box.write("lines.txt", "\xef\xbb\xbf" + good + "\r\n\r\n" + cut + "\r\n" + unknown + "\r\n" +
+                             same + "\r\npaddle.fft.fft(1)\npaddle.eig(1)\nat32\"), )\n" + cut);
   const Outcome outcome = box.run({"--corpus", "lines.txt"});
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.out,
              has("  2  paddle.fft.fft: unknown API\n       1  paddle.eig: unknown API\n") &&
                  has("3 damaged lines:\n  lines.txt:3:26: the quote is not closed\n") &&
-                 has("lines.txt:8:") && has("lines.txt:9:26") && has("1 passed, 0 diverged, 3 skipped"));
+                 has("lines.txt:8:") && has("lines.txt:9:26") &&
+                 has("1 passed, 0 diverged, 3 skipped"));
   CHECK(box.lockstep({"gate"}).status == 2);
   CHECK(box.run({"--corpus", "lines.txt", "--op", "abs", "--db", "abs.db"}).status == 2);
   CHECK(box.lockstep({"list", "cases", "--corpus", "lines.txt"}).status == 2);
@@ -162,7 +167,7 @@ TEST_CASE("Shards of a Paddle file merge into one export") {
 
 TEST_CASE("A corpus that is longer than a slice of the plan runs each case once") {
   Sandbox box;
-  box.shell(R"(for i in $(seq 40000); do echo "paddle.odd($i)"; done > lines.txt)");
+  box.shell("seq -f 'paddle.odd(%g)' 40000 > lines.txt");
   box.write("lines.txt", good + "\n" + box.read("lines.txt") + other + "\n" + same + "\n");
   CHECK_THAT(box.run({"--corpus", "lines.txt"}).out,
              has("40000  paddle.odd") && has("2 passed, 0 diverged, 40000 skipped"));

@@ -31,6 +31,7 @@ struct Trial {
 struct Tally {
   int confirmed = 0;
   int invalid = 0;  // to both
+  int lenient = 0;  // invalid to us, where Paddle checks little because a tensor is empty
   int large = 0;
   std::vector<std::pair<std::string, std::string>> refused;  // lines, with Paddle's error
 };
@@ -57,6 +58,11 @@ std::string bytes_of(const Mapped& mapped) {
     pack(spec.dtype, words, reinterpret_cast<std::byte*>(all.data() + start));
   }
   return all;
+}
+
+bool has_empty_tensor(const Mapped& mapped) {
+  return std::ranges::any_of(mapped.tensors,
+                             [](const auto& tensor) { return element_count(tensor.shape) == 0; });
 }
 
 // Nothing if the call is invalid.
@@ -90,6 +96,15 @@ reference::Output with_leeway(reference::Output output) {
   return output;
 }
 
+// Where we select a zero, Paddle may multiply by one.
+void ignore_signs_of_zero(const reference::Tensor& expected, std::vector<Word>& actual) {
+  const std::vector<Word> wanted = words_of(expected);
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (to_real(expected.dtype(), wanted[i]) == 0 && to_real(expected.dtype(), actual[i]) == 0)
+      actual[i] = wanted[i];
+  }
+}
+
 std::string difference(const reference::Outputs& expected, const json& results,
                        std::string_view bytes) {
   if (results.size() != expected.size())
@@ -104,6 +119,7 @@ std::string difference(const reference::Outputs& expected, const json& results,
     std::vector<Word> words(element_count(shape));
     unpack(dtype, reinterpret_cast<const std::byte*>(bytes.data()), 1, words);
     bytes.remove_prefix(words.size() * size_of(dtype));
+    if (expected[i].exact && is_float(dtype)) ignore_signs_of_zero(*expected[i].exact, words);
     Hasher digest;
     const checker::Comparison comparison = checker::compare(
         with_leeway(expected[i]), reference::Tensor::from_words(dtype, shape, std::move(words)),
@@ -141,6 +157,10 @@ Tally confirm(const Words& lines) {
         expected ? void(tally.refused.emplace_back(line, reply["error"])) : void(++tally.invalid);
         continue;
       }
+      if (!expected && has_empty_tensor(mapped)) {
+        ++tally.lenient;
+        continue;
+      }
       if (expected) problem = difference(*expected, reply["results"], box.read(std::to_string(i)));
     } catch (const reference::BeyondLimits& error) {
       problem = error.what();
@@ -170,10 +190,12 @@ TEST_CASE("Paddle's lines mean on real Paddle what their cases mean", "[.][frame
     wider.push_back(std::regex_replace(line, std::regex("b?float16"), "float32"));
   const Tally widened = confirm(wider);
   for (const auto& [line, error] : widened.refused) fmt::println("refused: {}\n  {}", line, error);
-  fmt::println("{} mapped lines: {} confirmed, {} more in f32, {} invalid to both, {} refused by "
-               "Paddle alone, {} too large",
-               lines.size(), written.confirmed, widened.confirmed, written.invalid,
-               widened.refused.size(), written.large + widened.large);
+  fmt::println(
+      "{} mapped lines: {} confirmed, {} more in f32, {} invalid to both, {} empty and invalid to "
+      "us alone, {} refused by "
+      "Paddle alone, {} too large",
+      lines.size(), written.confirmed, widened.confirmed, written.invalid, written.lenient,
+      widened.refused.size(), written.large + widened.large);
   CHECK(written.confirmed > 0);
   if (other == nullptr) CHECK(written.confirmed + widened.confirmed == std::ssize(lines));
 }

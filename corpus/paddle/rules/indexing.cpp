@@ -52,9 +52,9 @@ Value put_along(Builder& builder, const Values& a) {
   const Value index = along(builder, {a[0], a[1], a[3]});
   const Dtype dtype = builder.dtype(a[0]);
   const Value values = a[2].is_number() ? builder.scalar(dtype, a[2]) : a[2];
-  return builder.call("put_along_axis",
-                      {a[0], index, builder.broadcast_to(values, builder.shape(index)),
-                       named("axis", a[3])});
+  return builder.call(
+      "put_along_axis",
+      {a[0], index, builder.broadcast_to(values, builder.shape(index)), named("axis", a[3])});
 }
 
 }  // namespace

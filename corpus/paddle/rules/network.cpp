@@ -49,7 +49,8 @@ Value pad(Builder& builder, const Values& a) {
   const bool is_constant = a[2].word() == "constant";
   Integers widths = builder.choose(
       a[1], [&](std::size_t /*position*/) { return builder.draw(0, is_constant ? 3 : 1); });
-  a[1].require(widths.size() % 2 == 0 && std::ranges::all_of(widths, [](auto w) { return w >= 0; }));
+  a[1].require(widths.size() % 2 == 0 &&
+               std::ranges::all_of(widths, [](auto w) { return w >= 0; }));
   const std::int64_t rank = builder.rank(a[0]);
   const bool is_spatial = std::ssize(widths) == 2 * (rank - 2);
   a[1].require(is_spatial || (is_constant && a[1].is_list()));
@@ -64,18 +65,18 @@ Value pad(Builder& builder, const Values& a) {
   return back(builder, {padded, a[0], format});
 }
 
-// Paddle multiplies in f32. Without aligned corners it also samples by the factor, where we sample
-// by the ratio of the sizes, so the two must be equal.
+// Without aligned corners Paddle samples by the factor, where we sample by the ratio of the sizes,
+// so the two must be equal.
 Integers scaled_sizes(const Shape& old, const Value& factors, bool aligns) {
   const std::span<const Value> all = factors.elements();
   factors.require(all.size() == 1 || all.size() == old.size());
   Integers sizes;
   for (const std::int64_t size : old) {
-    const auto factor = static_cast<float>(real_of(all[sizes.size() % all.size()].number()));
-    const float scaled = static_cast<float>(size) * factor;
-    factors.require(scaled >= 1 && scaled < 0x1p24F);
+    const double scaled =
+        static_cast<double>(size) * real_of(all[sizes.size() % all.size()].number());
+    factors.require(scaled >= 1 && scaled < 0x1p48);
     sizes.push_back(static_cast<std::int64_t>(scaled));
-    factors.require(aligns || static_cast<float>(sizes.back()) == scaled);
+    factors.require(aligns || static_cast<double>(sizes.back()) == scaled);
   }
   return sizes;
 }
@@ -100,10 +101,10 @@ Value interpolate(Builder& builder, const Values& a) {
   a[1].require(sizes.size() == old.size() &&
                (aligns || mode == "nearest" || std::ranges::count(sizes, 1) == 0));
   const Value resized = builder.call(
-      "interpolate", {is_line ? builder.reshape(a[0], {shape[0], shape[1], 1, shape[2]}) : a[0],
-                      named("size", Value::of(is_line ? Integers{1, sizes[0]} : sizes)),
-                      named("mode", is_line ? Value::of("bilinear") : a[3]),
-                      named("align_corners", a[4])});
+      "interpolate",
+      {is_line ? builder.reshape(a[0], {shape[0], shape[1], 1, shape[2]}) : a[0],
+       named("size", Value::of(is_line ? Integers{1, sizes[0]} : sizes)),
+       named("mode", is_line ? Value::of("bilinear") : a[3]), named("align_corners", a[4])});
   return is_line ? builder.reshape(resized, {shape[0], shape[1], sizes[0]}) : resized;
 }
 
@@ -116,7 +117,8 @@ Value cross_entropy(Builder& builder, const Values& a) {
   rows.pop_back();
   a[1].require(labels == rows && !is_float(builder.dtype(a[1])));
   const std::int64_t count = element_count(rows);
-  builder.fill_integers(a[1], a[3].integer() == -1 ? -1 : 0, classes - 1);
+  // Never a negative ignore_index, which Paddle's mean would still count.
+  builder.fill_integers(a[1], 0, classes - 1);
   builder.fill(a[2], "unit");
   const Value loss = builder.call(
       "cross_entropy", {builder.reshape(a[0], {count, classes}), builder.reshape(a[1], {count}),
@@ -125,7 +127,8 @@ Value cross_entropy(Builder& builder, const Values& a) {
   return a[4].word() == "none" && shape.size() != 1 ? builder.reshape(loss, shape) : loss;
 }
 
-// Pooled(op, x, kernel_size, stride, padding, attributes...): over one axis, as an image of one row.
+// Pooled(op, x, kernel_size, stride, padding, attributes...): over one axis, as an image of one
+// row.
 Value pooled(Builder& builder, const Values& a) {
   const Shape shape = builder.shape(a[1]);
   a[1].require(shape.size() == 3);
@@ -135,12 +138,15 @@ Value pooled(Builder& builder, const Values& a) {
                    named("stride", Value::of(Integers{1, stride.integer()})),
                    named("padding", Value::of(Integers{0, a[4].integer()}))};
   arguments.insert(arguments.end(), a.begin() + 5, a.end());
-  return builder.call("reshape", {builder.call(a[0].text, arguments),
-                                  named("shape", Value::of(Integers{shape[0], shape[1], -1}))});
+  for (const Value& size : {a[2], stride, a[4]}) reference::checked_shape({size.integer()});
+  reference::require(stride.integer() > 0, "the stride is 0");
+  const std::int64_t windows =
+      (shape[2] + 2 * a[4].integer() - a[2].integer()) / stride.integer() + 1;
+  return builder.reshape(builder.call(a[0].text, arguments), {shape[0], shape[1], windows});
 }
 
-// Ceil(x, kernel_size, stride, padding, ceil_mode), with the channels first: gives ceil_mode, unless
-// it adds a window that starts past the input, which Paddle keeps and our ops drop.
+// Ceil(x, kernel_size, stride, padding, ceil_mode), with the channels first: gives ceil_mode,
+// unless it adds a window that starts past the input, which Paddle keeps and our ops drop.
 Value ceil_mode(Builder& builder, const Values& a) {
   for (std::int64_t i = 0; a[4].flag() && i + 2 < builder.rank(a[0]); ++i) {
     const auto on_axis = [&](const Value& list) {

@@ -93,8 +93,9 @@ class Contraction {
       return shape;
     };
     const Value result = builder_.call(
-        "matmul", {builder_.reshape(arranged(a, batch + rows + inner), matrices(rows, inner)),
-                   builder_.reshape(arranged(b, batch + inner + columns), matrices(inner, columns))});
+        "matmul",
+        {builder_.reshape(arranged(a, batch + rows + inner), matrices(rows, inner)),
+         builder_.reshape(arranged(b, batch + inner + columns), matrices(inner, columns))});
     const std::string labels = batch + rows + columns;
     return {builder_.reshape(builder_.shaped(result, matrices(rows, columns)), sizes(labels)),
             labels};
@@ -157,8 +158,9 @@ Value einsum(Builder& builder, const Values& a) {
   const auto spelled = [&](std::string labels, std::int64_t dotted) {
     const std::size_t dots = labels.find("...");
     if (dots != std::string::npos) labels.erase(dots, 3);
-    a[0].require(std::ranges::all_of(labels, [](char c) { return c >= 'a' && c <= 'z'; }) &&
-                 std::ranges::all_of(labels, [&](char c) { return labels.find(c) == labels.rfind(c); }));
+    a[0].require(
+        std::ranges::all_of(labels, [](char c) { return c >= 'a' && c <= 'z'; }) &&
+        std::ranges::all_of(labels, [&](char c) { return labels.find(c) == labels.rfind(c); }));
     if (dots == std::string::npos || dotted < 0) return labels;
     return labels.insert(dots, own_labels(max_rank - dotted, dotted));
   };
@@ -211,7 +213,8 @@ Value kron(Builder& builder, const Values& a) {
     shape.push_back(element_count(reference::checked_shape({left[i], right[i]})));
   }
   return builder.reshape(
-      builder.call("multiply", {builder.reshape(a[0], outer), builder.reshape(a[1], within)}), shape);
+      builder.call("multiply", {builder.reshape(a[0], outer), builder.reshape(a[1], within)}),
+      shape);
 }
 
 }  // namespace

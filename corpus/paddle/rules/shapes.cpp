@@ -38,7 +38,8 @@ Value reshape(Builder& builder, const Values& a) {
   });
   for (std::size_t i = 0; i < shape.size(); ++i) shape[i] = kept(i, shape[i]);
   // Beside a -1, a 0 can only be a kept size.
-  if (count == 0 && std::ranges::count(shape, -1) > 0) a[1].require(std::ranges::count(shape, 0) == 0);
+  if (count == 0 && std::ranges::count(shape, -1) > 0)
+    a[1].require(std::ranges::count(shape, 0) == 0);
   return builder.call("reshape", {a[0], named("shape", Value::of(shape))});
 }
 
@@ -217,6 +218,11 @@ Rules shape_rules() {
       {"Sections", sections},
       {"Diagonal", diagonal},
       {"ShapeOf", [](Builder& b, const Values& a) { return Value::of(b.shape(a[0])); }},
+      // Covering(x, other): x broadcast with the other.
+      {"Covering",
+       [](Builder& b, const Values& a) {
+         return b.broadcast_to(a[0], reference::broadcast(b.shape(a[0]), b.shape(a[1])));
+       }},
       {"Rank", [](Builder& b, const Values& a) { return Value::of(b.rank(a[0])); }},
       {"Size", [](Builder& b, const Values& a) { return Value::of(b.size(a[0], a[1].integer())); }},
       {"Flat",

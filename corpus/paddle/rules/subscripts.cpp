@@ -183,7 +183,8 @@ Value slices(Builder& builder, const Values& a) {
   const auto size = [&](std::size_t i) { return builder.size(a[0], axes[i]); };
   for (const Value& list : std::span(a).subspan(2))
     list.require(list.is_none() || builder.entries(list).size() == axes.size());
-  const Integers starts = builder.choose(a[2], [&](auto i) { return builder.draw(0, size(i) / 4); });
+  const Integers starts =
+      builder.choose(a[2], [&](auto i) { return builder.draw(0, size(i) / 4); });
   const Integers ends = builder.choose(a[3], [&](auto i) {
     return builder.draw(std::max(size(i) / 2, std::min(starts[i], size(i))) + 1, size(i));
   });
@@ -215,8 +216,11 @@ Value unbind(Builder& builder, const Values& a) {
 }  // namespace
 
 Rules subscript_rules() {
-  return {{"GetItem", get_item}, {"SetItem", set_item}, {"Slices", slices},
-          {"At", at},            {"Unbind", unbind}};
+  return {{"GetItem", get_item},
+          {"SetItem", set_item},
+          {"Slices", slices},
+          {"At", at},
+          {"Unbind", unbind}};
 }
 
 }  // namespace lockstep::corpus::paddle
