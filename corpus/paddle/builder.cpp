@@ -132,6 +132,20 @@ void Builder::type_operands(const reference::Op& op, Values& operands) {
     *data[0] = cast(*data[0], other);
 }
 
+// Paddle takes some calls that our ops do not define, so these must not become cases to refuse.
+void Builder::require_defined(const Node& step, const Values& attributes) const {
+  const reference::Op& op = *step.op;
+  if (!op.takes(step.dtype)) throw Skip("dtype " + Value::of(step.dtype).text);
+  if (step.operands.empty()) return;
+  const bool lacks_axes = nodes_[step.operands.front()].shape == Shape() && op.name != "stack";
+  for (std::size_t i = 0; i < attributes.size(); ++i) {
+    if (lacks_axes && op.parameters[i].name == "axis" && step.attributes[i] != reference::Value())
+      throw Skip("an axis of a tensor without axes");
+    if (attributes[i].is_number() && !is_float(step.dtype))
+      attributes[i].require(!std::holds_alternative<double>(step.attributes[i]));
+  }
+}
+
 Value Builder::call(std::string_view op_name, const Values& arguments) {
   const reference::Op* op = reference::find_op(op_name);
   if (op == nullptr) throw std::logic_error(fmt::format("there is no op {}", op_name));
@@ -170,6 +184,7 @@ Value Builder::call(std::string_view op_name, const Values& arguments) {
     if (const auto* stated = std::get_if<Dtype>(&step.attributes.back())) type = *stated;
   }
   step.dtype = type.value_or(Dtype::i64);
+  require_defined(step, attributes);
   choose_fills(step, operands);
   return add(std::move(step));
 }

@@ -73,6 +73,7 @@ class Builder {
   Value add_input(Dtype dtype, Shape shape);
   Value moved(const Value& from, Value to, Shape shape);
   void type_operands(const reference::Op& op, Values& operands);
+  void require_defined(const Node& step, const Values& attributes) const;
 
   // In fills.cpp.
   void choose_fills(const Node& step, const Values& operands);

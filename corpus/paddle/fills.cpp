@@ -92,10 +92,12 @@ void Builder::fill_mask(const Value& x, bool is_compacted) {
 void Builder::choose_fills(const Node& step, const Values& operands) {
   const reference::Op& op = *step.op;
   const reference::Value* reduction = find_attribute(op, step.attributes, "reduction");
+  std::optional<Shape> terms = op.traits.accumulates ? node(operands.front()).shape : std::nullopt;
+  if (terms && op.traits.broadcasts && node(operands.back()).shape)
+    terms = broadcast_shapes(*terms, shape(operands.back()));
   const std::int64_t length =
-      op.traits.accumulates && node(operands.front()).shape
-          ? sum_length(shape(operands.front()), find_attribute(op, step.attributes, "axis"),
-                       reduction)
+      terms && is_within_limits(*terms)
+          ? sum_length(*terms, find_attribute(op, step.attributes, "axis"), reduction)
           : 1;
   const bool is_mean =
       op.name == "mean" || (reduction != nullptr && *reduction == reference::Value("mean"));

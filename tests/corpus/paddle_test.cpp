@@ -73,6 +73,9 @@ TEST_CASE("A line that no case can stand for is skipped by name") {
              {"paddle.abs(Tensor([7],\"complex64\"))", "dtype complex64"},
              {"paddle.abs(Tensor([7],\"int8\",strides=[99]))", "strides that no layout has"},
              {"paddle.abs(Tensor([4294967296, 4294967296],\"int8\"))", "beyond Lockstep's limits"},
+             {"paddle.mean(Tensor([7],\"int32\"))", "dtype int32"},
+             {"paddle.clip(Tensor([7],\"int32\"), 0.5)", "argument min"},
+             {"paddle.sort(Tensor([],\"int32\"))", "an axis of a tensor without axes"},
              {"paddle.squeeze(" + x + ", 9)", "invalid call"}}) {
     CHECK(meaning(line) == expected);
   }

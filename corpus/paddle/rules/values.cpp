@@ -43,8 +43,10 @@ Value chosen(Builder& builder, const Values& a) {
 
 // Axes(x, axis): to Paddle an empty list means all axes, and a tensor without any has axis 0 or -1.
 Value axes(Builder& builder, const Values& a) {
-  const bool is_only_axis = a[1].equals(Value::of(0)) || a[1].equals(Value::of(-1));
-  return a[1].elements().empty() || (builder.rank(a[0]) == 0 && is_only_axis) ? Value() : a[1];
+  if (a[1].is_none() || a[1].elements().empty()) return {};
+  const Integers given = a[1].integers();
+  return builder.rank(a[0]) == 0 && (given == Integers{0} || given == Integers{-1}) ? Value()
+                                                                                    : a[1];
 }
 
 // Fill(kind, tensors...)
