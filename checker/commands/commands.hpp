@@ -25,9 +25,9 @@ std::unique_ptr<Command> prune_command();
 inline CommandList all_commands() {
   CommandList commands;
   for (const auto make :
-       {run_command, coverage_command, doctor_command, show_command, shrink_command, fuzz_command, corpus_command,
-        list_command, query_command, diff_command, history_command, gate_command, report_command,
-        matrix_command, bisect_command, merge_command, prune_command}) {
+       {run_command, coverage_command, doctor_command, show_command, shrink_command, fuzz_command,
+        corpus_command, list_command, query_command, diff_command, history_command, gate_command,
+        report_command, matrix_command, bisect_command, merge_command, prune_command}) {
     commands.push_back(make());
   }
   return commands;

@@ -13,7 +13,8 @@ Bench Bench::of(const PreparedTarget& target, const RunOptions& options) {
   if (!target.source) throw std::runtime_error(target.build_error);
   return {{*target.source, DeviceChoice::parse(options.device), options.chunk,
            options.selection.repeat, options.selection.accuracies},
-          Pool::Seconds(options.timeout_seconds), options.memory};
+          Pool::Seconds(options.timeout_seconds),
+          options.memory};
 }
 
 Trials::Trials(Bench bench)
