@@ -48,7 +48,8 @@ Values bind_arguments(const Api& api, Values arguments) {
   Values bound;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (!given[i] && !parameters[i].fallback) throw Skip("missing argument " + parameters[i].name);
-    Value& value = bound.emplace_back(given[i] ? std::move(*given[i]) : *parameters[i].fallback);
+    if (!given[i]) given[i] = parameters[i].fallback;
+    Value& value = bound.emplace_back(std::move(*given[i]));
     // One list stands for its items.
     if (parameters[i].takes_the_rest && value.items.size() == 1 && value.items[0].is_list())
       value = Value(value.items[0]);

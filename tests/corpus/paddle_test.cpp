@@ -123,8 +123,7 @@ TEST_CASE("Mapped cases are canonical, and no damage to a line throws") {
 TEST_CASE("Our own Paddle lines are valid calls that pass on the built-in kernels") {
   Sandbox box;
   CHECK(box.run({"--corpus", own_lines}).status == 0);
-  CHECK(box.rows("SELECT case_text FROM results WHERE verdict <> 'pass' OR invalid_call") ==
-        Words{});
+  CHECK(box.rows("SELECT case_text FROM results WHERE verdict <> 'pass' OR invalid_call").empty());
 }
 
 TEST_CASE("A Paddle file runs past damaged lines, ranks its skips, and exports by verdict") {
