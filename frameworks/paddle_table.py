@@ -275,6 +275,11 @@ def cross_entropy(x: Any, target: Any, smoothing: float, reduction: str, **optio
     return result.reshape(target.shape) if smoothing and reduction == "none" else result
 
 
+def flat(weight: Any) -> Any:
+    """Paddle takes a vector, however many axes it normalizes."""
+    return weight.flatten() if weight is not None and weight.ndim > 1 else weight
+
+
 def pair(values: Any) -> Any:
     return values * 2 if values and len(values) == 1 else values
 
@@ -355,7 +360,7 @@ ROWS = {
     "count_include_pad and divisor_override is None, divisor_override)",
     "adaptive_avg_pool2d": "F.adaptive_avg_pool2d(x, pair(output_size))",
     "interpolate": "F.interpolate(x, pair(size), mode=mode, align_corners=align_corners)",
-    "layer_norm": "F.layer_norm(x, list(x.shape)[axis:], weight, bias, eps)",
+    "layer_norm": "F.layer_norm(x, list(x.shape)[axis:], flat(weight), flat(bias), eps)",
     "rms_norm": "outputs(F.rms_norm(x, list(x.shape)[axis:], weight, eps))[0]",
     "batch_norm": "F.batch_norm(x, mean, variance, weight, bias, training, epsilon=eps)",
     "attention": "attention(query, key, value, mask, is_causal, scale)",
