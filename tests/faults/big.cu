@@ -15,7 +15,8 @@ __global__ void negate_kernel(std::uint8_t* out, const std::uint8_t* in, Turn co
   const auto after = [](Turn at) { return static_cast<Turn>(at + thread_count() * run_length); };
   for (auto at = static_cast<Turn>(thread_index() * run_length); at < count; at = after(at)) {
     const auto place = static_cast<Place>(at);
-    if (aligned && count - at >= run_length) {
+    const Index left = Index{count} - at;
+    if (aligned && left >= run_length) {
       const uint4 bytes = *reinterpret_cast<const uint4*>(in + place);
       const auto negated = [](unsigned four) {
         return (0x80808080U - (four & 0x7f7f7f7fU)) ^ (~four & 0x80808080U);
@@ -24,7 +25,7 @@ __global__ void negate_kernel(std::uint8_t* out, const std::uint8_t* in, Turn co
                                                 negated(bytes.z), negated(bytes.w)};
       continue;
     }
-    for (Index i = 0; i < run_length && i < count - at; ++i) out[place + i] = -in[place + i];
+    for (Index i = 0; i < run_length && i < left; ++i) out[place + i] = -in[place + i];
   }
 }
 
