@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
+#include <lockstep/threads.hpp>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 namespace lockstep {
@@ -24,7 +24,7 @@ class Team {
   void run() {
     std::vector<std::jthread> others;
     for (int number = 1; number < std::min<std::int64_t>(thread_count, pieces_); ++number)
-      others.emplace_back([this, number] { take_part(number); });
+      move_off_this_core(others.emplace_back([this, number] { take_part(number); }));
     take_part(0);
     others.clear();
     if (failure_) std::rethrow_exception(failure_);

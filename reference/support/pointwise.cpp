@@ -67,29 +67,20 @@ Output open_at_signalling_nans(const Call& call, Output output) {
   return output;
 }
 
-Output map_integer_scalars(Dtype dtype, const std::vector<Tensor>& inputs,
-                           std::function<std::optional<Word>(Word a, Word b)> function) {
-  const auto mapped = [&](Dtype result, auto part) {
-    const auto element = [=](Word a, Word b) { return part(function(a, b)); };
-    const Tensor& a = inputs.front();
-    return inputs.size() == 1 ? map_words(
-                                    result,
-                                    [=](const Words& x) -> Words {
-                                      return x.unaryExpr([&](Word one) { return element(one, 0); });
-                                    },
-                                    a)
-                              : map_words(
-                                    result,
-                                    [=](const Words& x, const Words& y) -> Words {
-                                      return x.binaryExpr(y, std::cref(element));
-                                    },
-                                    a, inputs[1]);
+Output map_integer_chunks(Dtype dtype, const std::vector<Tensor>& inputs, const IntegerLoop& loop) {
+  const auto mapped = [&](Dtype own, bool gives_results) {
+    return Tensor::from_ranges(own, inputs.front().shape(), [=](Range range, std::span<Word> out) {
+      Words other(range.count);
+      const std::span a = gives_results ? out : as_span(other);
+      const std::span b = gives_results ? as_span(other) : out;
+      inputs.front().read(range.first, a);
+      inputs.size() > 1 ? inputs[1].read(range.first, b) : void(std::ranges::fill(b, 0));
+      loop(a, b);
+    });
   };
-  Output output = exactly(mapped(Dtype::i64, [](std::optional<Word> word) {
-                            return word.value_or(0);
-                          }).converted(dtype));
-  output.undefined =
-      mapped(Dtype::boolean, [](std::optional<Word> word) -> Word { return word ? 0 : 1; });
+  Output output = exactly(mapped(Dtype::i64, true).converted(dtype));
+  // Only a second operand, such as a divisor, can leave a result undefined.
+  if (inputs.size() > 1) output.undefined = mapped(Dtype::boolean, false);
   return output;
 }
 

@@ -23,10 +23,22 @@ Output map_scalars(Dtype dtype, const std::vector<Tensor>& inputs,
                    const std::vector<double>& constants,
                    std::function<Estimate(const double* in)> function);
 
+// Replaces each a with its result, and each b with whether there is none.
+using IntegerLoop = std::function<void(std::span<Word> a, std::span<Word> b)>;
+Output map_integer_chunks(Dtype dtype, const std::vector<Tensor>& inputs, const IntegerLoop& loop);
+
 // For one or two integer inputs; the second is 0 for one. The result wraps to the dtype. Where the
 // function gives nothing, the result is undefined, and any is accepted.
-Output map_integer_scalars(Dtype dtype, const std::vector<Tensor>& inputs,
-                           std::function<std::optional<Word>(Word a, Word b)> function);
+template <class Function>
+Output map_integer_scalars(Dtype dtype, const std::vector<Tensor>& inputs, Function function) {
+  return map_integer_chunks(dtype, inputs, [=](std::span<Word> a, std::span<Word> b) {
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      const std::optional<Word> result = function(a[i], b[i]);
+      a[i] = result.value_or(0);
+      b[i] = result ? 0 : 1;
+    }
+  });
+}
 
 // IEEE 754 lets a signalling NaN give NaN where a quiet one is ignored, so such elements are open.
 Output open_at_signalling_nans(const Call& call, Output output);
