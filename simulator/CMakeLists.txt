@@ -1,6 +1,6 @@
 lockstep_layer(simulator STATIC EXCLUDE "^runtime/")
 target_link_libraries(lockstep_simulator
-  PUBLIC lockstep_abi fmt::fmt PRIVATE PkgConfig::lz4 PkgConfig::zstd)
+  PUBLIC lockstep_abi fmt::fmt PRIVATE Threads::Threads PkgConfig::lz4 PkgConfig::zstd)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(lockstep_runtime OBJECT ${runtime_sources})
@@ -8,17 +8,22 @@ target_link_libraries(lockstep_runtime PUBLIC lockstep_simulator)
 target_include_directories(lockstep_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(lockstep_runtime PROPERTIES CXX_VISIBILITY_PRESET default)
 
+include(runtime/Exports.cmake)
+
 # A stand-in needs the real runtime's soname and symbol version for a target to bind to it.
 foreach(major IN LISTS LOCKSTEP_CUDA_MAJORS)
   set(versions ${CMAKE_CURRENT_BINARY_DIR}/versions-${major}.map)
   file(CONFIGURE OUTPUT ${versions}
        CONTENT "libcudart.so.${major} { global: cuda*; __cuda*; lockstep_simulator; local: *; };\n")
-  add_library(lockstep_stand_in_${major} SHARED)
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports-${major}.cpp)
+  lockstep_runtime_exports(${major} ${exports})
+  add_library(lockstep_stand_in_${major} SHARED ${exports})
   target_link_libraries(lockstep_stand_in_${major} PRIVATE lockstep_runtime)
   target_link_options(lockstep_stand_in_${major} PRIVATE LINKER:--version-script=${versions})
   set_target_properties(lockstep_stand_in_${major} PROPERTIES
+    CXX_VISIBILITY_PRESET default
     OUTPUT_NAME cudart SUFFIX .so.${major} LIBRARY_OUTPUT_DIRECTORY ${LOCKSTEP_LIB_DIR}/simulator)
 endforeach()
 
-# Registers and device memory are read as whichever type an instruction names.
-target_compile_options(lockstep_simulator PRIVATE -fno-strict-aliasing)
+# Registers and device memory are read as whichever type an instruction names, and wrap.
+target_compile_options(lockstep_simulator PRIVATE -fno-strict-aliasing -fwrapv)

@@ -8,11 +8,12 @@
 
 namespace lockstep::sim {
 
-// Ends a launch, and becomes a finding.
+// A finding. Thrown, it ends a launch.
 struct Fault : std::runtime_error {
   LockstepSimKind kind;
   std::string cause;
   int lane;  // the one to blame, in the running warp
+  bool names_thread = false;
 
   Fault(LockstepSimKind kind, std::string cause, const std::string& message, int lane = 0)
       : std::runtime_error(message), kind(kind), cause(std::move(cause)), lane(lane) {}

@@ -106,7 +106,7 @@ Tensor updates_of(const Call& call, const Tensor& places) {
 
 template <class T>
 void put(const Tensor& out, const Tensor& places, const Tensor& updates) {
-  T* to = out.as<T>();
+  volatile T* to = out.as<T>();  // since updates may meet
   const T* from = updates.as<T>();
   const Index* place = places.as<Index>();
   for_each_index(places.count(), [=] __device__(Index i) { to[place[i]] = from[i]; });

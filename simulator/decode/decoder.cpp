@@ -15,7 +15,7 @@ using ptx::Term;
 
 void report_refusal(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   throw Fault(LOCKSTEP_SIM_UNSUPPORTED, "not simulated",
-              warp.block().program.refusals[instruction.immediate], first_lane(lanes));
+              warp.program().refusals[instruction.immediate], first_lane(lanes));
 }
 
 LaneFunction resize(bool from_wide, bool to_wide, bool is_signed) {
@@ -30,10 +30,12 @@ LaneFunction resize(bool from_wide, bool to_wide, bool is_signed) {
 
 }  // namespace
 
-Decoder::Decoder(Program& program, std::vector<bool> register_is_wide, FindVariable find_variable)
+Decoder::Decoder(Program& program, std::vector<bool> register_is_wide, FindVariable find_variable,
+                 bool is_function)
     : program_(program),
       is_wide_(std::move(register_is_wide)),
       find_variable_(std::move(find_variable)),
+      is_function_(is_function),
       carry_{Term::Kind::reg, false, temporary(false).number} {}
 
 void Decoder::decode(const ptx::Statement& statement) {
@@ -82,6 +84,30 @@ void Decoder::ignore(std::initializer_list<std::string_view> modifiers) {
   }
 }
 
+bool Decoder::has_only(std::initializer_list<std::string_view> modifiers) const {
+  return std::ranges::all_of(
+      modifiers_, [&](std::string_view left) { return std::ranges::count(modifiers, left) > 0; });
+}
+
+std::string_view Decoder::take_next() {
+  if (modifiers_.empty()) refuse();
+  const std::string_view next = modifiers_.front();
+  modifiers_.erase(modifiers_.begin());
+  return next;
+}
+
+std::int64_t Decoder::add_call(const std::vector<Term>& variables, bool needs_stack) {
+  program_.needs_stack = program_.needs_stack || needs_stack;
+  std::vector<std::uint64_t> addresses;
+  for (const Term& variable : variables) {
+    const std::optional<Symbol> symbol = find_variable_(variable.name);
+    if (!symbol) refuse();
+    addresses.push_back(symbol->address);
+  }
+  program_.calls.push_back(std::move(addresses));
+  return std::ssize(program_.calls) - 1;
+}
+
 Type Decoder::peek_type() const {
   for (const std::string_view modifier : modifiers_) {
     if (const auto type = ptx::find_type(modifier)) return *type;
@@ -108,7 +134,7 @@ const Term& Decoder::term(std::size_t operand) const {
 std::optional<std::int64_t> Decoder::parameter_offset(const Term& term, std::uint64_t bytes) const {
   const auto start = term.kind == Term::Kind::name ? find_variable_(term.name) : std::nullopt;
   if (!start) return std::nullopt;
-  const std::uint64_t offset = *start + term.offset;
+  const std::uint64_t offset = start->address + term.offset;
   const std::uint64_t size = program_.parameter_bytes;
   if (offset > size || bytes > size - offset || offset % bytes != 0) return std::nullopt;
   return offset;
@@ -125,8 +151,14 @@ Value Decoder::read(const Term& term, Type type) {
   Value value{};
   if (term.kind == Term::Kind::reg) {
     value = {static_cast<Slot>(term.value), is_wide(term)};
-  } else if (const auto address = find_variable_(term.name)) {
-    return constant(*address + term.offset, type.is_wide());
+  } else if (const auto symbol = find_variable_(term.name)) {
+    if (!symbol->is_in_frame) return constant(symbol->address + term.offset, type.is_wide());
+    value =
+        compute(lanewise<std::uint32_t, std::uint32_t, std::uint32_t>(std::plus()),
+                {special_register(frame_register), constant(symbol->address + term.offset, false)});
+  } else if (term.name == "%clock" || term.name == "%clock64" || term.name == "%globaltimer") {
+    value = temporary(true);
+    emit(Kind::effect, read_clock, {}, {&value, 1});
   } else {
     value = special_register(term.name);
   }
@@ -148,7 +180,9 @@ void Decoder::write(const Term& term, Type type, Value value) {
     return found == outputs.end() ? nullptr : &*found;
   };
   if (value.is_wide != is_wide(term) || output_slot() == nullptr) {
+    const bool is_copy = value.is_wide == is_wide(term);
     value = compute(resize(value.is_wide, is_wide(term), type.is_signed()), {value});
+    if (is_copy) mark(Likeness::copy);
   }
   *output_slot() = static_cast<Slot>(term.value);
   apply_guard(program_.code.back());

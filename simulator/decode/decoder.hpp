@@ -17,14 +17,20 @@ struct Value {
   bool is_wide;
 };
 
-// A variable's address within its own state space, if there is one of that name.
-using FindVariable = std::function<std::optional<std::uint64_t>(std::string_view name)>;
+// A variable's address within its own state space, or a function's.
+struct Symbol {
+  std::uint64_t address;
+  bool is_in_frame = false;  // the address counts from the start of a function's frame
+};
+
+using FindVariable = std::function<std::optional<Symbol>(std::string_view name)>;
 
 // Turns statements into instructions. A statement may become several: modifiers such as `.ftz`
 // are steps of their own, which keeps the number of lane functions small.
 class Decoder {
  public:
-  Decoder(Program& program, std::vector<bool> register_is_wide, FindVariable find_variable);
+  Decoder(Program& program, std::vector<bool> register_is_wide, FindVariable find_variable,
+          bool is_function);
 
   // A statement that cannot be decoded becomes an instruction that says so if it is ever reached.
   void decode(const ptx::Statement& statement);
@@ -41,10 +47,15 @@ class Decoder {
   std::size_t take_one(std::initializer_list<std::string_view> modifiers);
   // Drops modifiers that change nothing here. A name ending in `::` is a prefix.
   void ignore(std::initializer_list<std::string_view> modifiers);
+  // The first modifier that is left.
+  std::string_view take_next();
+  // Whether no modifier is left but some of these.
+  [[nodiscard]] bool has_only(std::initializer_list<std::string_view> modifiers) const;
   Type take_type();
   [[nodiscard]] Type peek_type() const;
 
   [[nodiscard]] std::size_t operand_count() const { return statement_->operands.size(); }
+  [[nodiscard]] const std::vector<ptx::Operand>& operands() const { return statement_->operands; }
   [[nodiscard]] const ptx::Operand& terms(std::size_t operand) const;
   [[nodiscard]] const ptx::Term& term(std::size_t operand) const;
 
@@ -56,6 +67,10 @@ class Decoder {
   [[nodiscard]] std::optional<std::int64_t> parameter_offset(const ptx::Term& term,
                                                              std::uint64_t bytes) const;
   [[nodiscard]] bool is_wide(const ptx::Term& term) const;
+
+  [[nodiscard]] bool is_function() const { return is_function_; }
+  // Adds to the program's calls, and gives the new one's number.
+  std::int64_t add_call(const std::vector<ptx::Term>& variables, bool needs_stack);
 
   Value constant(std::uint64_t bits, bool is_wide);
   Value temporary(bool is_wide);
@@ -72,6 +87,9 @@ class Decoder {
   void assign(Type result, LaneFunction function, std::initializer_list<Type> inputs,
               Taint taint = Taint::any);
 
+  // Says this of the latest instruction.
+  void mark(Likeness likeness) { program_.code.back().likeness = likeness; }
+
   // Adds an instruction under the statement's guard.
   Instruction& emit(Instruction::Kind kind, Effect effect = nullptr,
                     std::span<const Value> inputs = {}, std::span<const Value> outputs = {});
@@ -83,6 +101,7 @@ class Decoder {
   Program& program_;
   std::vector<bool> is_wide_;
   FindVariable find_variable_;
+  bool is_function_;
   std::map<std::pair<std::uint64_t, bool>, Slot> constants_;
   std::map<std::string_view, Slot> specials_;
   ptx::Term carry_;

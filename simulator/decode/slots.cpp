@@ -109,6 +109,10 @@ void assign_slots(Program& program, const std::vector<bool>& register_is_wide) {
   };
   for (Constant& constant : program.constants) pin(constant.slot);
   for (SpecialRegister& special : program.specials) pin(special.slot);
+  for (Instruction& instruction : program.prologue) {
+    for_each_input(instruction, [&](Slot& value) { value = slots[value]; });
+    for (Slot& value : outputs(instruction)) pin(value);
+  }
 
   const std::vector<Lifetime> lifetimes = find_lifetimes(program.code, slots);
   const std::vector<bool> is_scratch = find_scratch(program.code, lifetimes);

@@ -1,34 +1,13 @@
 #include "simulator/instructions/access.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "simulator/fault.hpp"
 
 namespace lockstep::sim {
 
 using ptx::Space;
-
-namespace {
-
-constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
-
-// The bitwise or of value(lane) over the lanes.
-template <class Value>
-std::uint64_t merge_lanes(LaneMask lanes, const Value& value) {
-  std::uint64_t merged = 0;
-  if (lanes == all_lanes) {
-#pragma GCC unroll 1
-    for (std::uint64_t lane = 0; lane < warp_size; ++lane) merged |= value(lane);
-  } else {
-#pragma GCC unroll 1
-    for (std::uint64_t lane = 0; lane < warp_size; ++lane) {
-      merged |= value(lane) & -((std::uint64_t{lanes} >> lane) & 1);
-    }
-  }
-  return merged;
-}
-
-}  // namespace
 
 Space take_space(Decoder& decoder) {
   if (decoder.take_any({"shared", "shared::cta"})) return Space::shared;
@@ -38,10 +17,25 @@ Space take_space(Decoder& decoder) {
   return Space::global;
 }
 
-void ignore_memory_hints(Decoder& decoder) {
-  decoder.ignore({"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "sc"});
-  decoder.ignore({"cta", "gpu", "gl", "sys"});
-  decoder.ignore({"nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "L1::", "L2::"});
+bool take_ordering(Decoder& decoder) {
+  decoder.ignore({"weak", "cta", "gpu", "gl", "sys", "cluster"});
+  decoder.ignore({"nc", "ca", "cs", "lu", "wb", "wt", "L1::", "L2::"});
+  const bool releases = decoder.take_any({"release", "acq_rel"}).has_value();
+  if (releases) emit_fence(decoder);
+  // Bypassing the cache is how code for old GPUs, CUB's too, spells a relaxed access.
+  return decoder.take_any({"volatile", "relaxed", "acquire", "cv", "cg"}) || releases;
+}
+
+void emit_fence(Decoder& decoder) {
+  decoder.emit(Instruction::Kind::effect, [](Warp& warp, const Instruction&, LaneMask lanes) {
+    if (RaceDetector* detector = warp.block().detector)
+      detector->ordering.fence(warp.ordered(0), lanes);
+  });
+}
+
+void make_strong(Instruction& instruction, Space space, Sharing sharing) {
+  instruction.is_strong = true;
+  if (space == Space::global) instruction.sharing = sharing;
 }
 
 Address read_address(Decoder& decoder, std::size_t operand, Space space) {
@@ -57,46 +51,99 @@ Address read_address(Decoder& decoder, std::size_t operand, Space space) {
       window};
 }
 
-WarpAccess::WarpAccess(const Warp& warp, const Instruction& instruction, LaneMask lanes,
-                       std::uint64_t bytes, Intent intent)
-    : addresses_(cells<std::uint64_t>(warp.row(instruction.in[0]))) {
-  warp.require_defined(instruction.in[0], lanes, "an address");
-  const std::uint64_t first = addresses_[first_lane(lanes)];
-  region = &warp.block().memory.find(first + instruction.immediate);
-  bias_ = instruction.immediate - region->address;
-  data_ = region->data.get();
-  if (region->thread_stride != 0 || (intent == Intent::write && region->read_only)) return;
+Value whole_address(Decoder& decoder, std::size_t operand, Space space) {
+  const auto [base, offset] = read_address(decoder, operand, space);
+  return decoder.compute(lanewise<std::uint64_t, std::uint64_t, std::uint64_t>(std::plus()),
+                         {base, decoder.constant(offset, true)});
+}
 
-  // Tests the common patterns first, since each needs just one range checked.
-  const auto run_errors = [&, shift = std::countr_zero(bytes)](std::uint64_t lane) {
-    return addresses_[lane] ^ (first + (lane << shift));
-  };
-  const auto differences = [&](std::uint64_t lane) { return addresses_[lane] ^ first; };
-  const bool is_run = lanes == all_lanes && addresses_[1] == first + bytes &&
-                      merge_lanes(all_lanes, run_errors) == 0;
-  if (is_run ||
-      (addresses_[last_lane(lanes)] == first &&
-       (merge_lanes(all_lanes, differences) == 0 || merge_lanes(lanes, differences) == 0))) {
-    const std::uint64_t start = first + bias_;
-    const std::uint64_t length = is_run ? bytes * warp_size : bytes;
-    if (region->holds(start, length) && (start & (bytes - 1)) == 0 &&
-        (intent == Intent::write || region->shadow.is_all_defined(start, length))) {
-      pattern = is_run ? Pattern::contiguous : Pattern::uniform;
-    }
+void WarpAccess::watch(const Warp& warp, const Instruction& instruction, LaneMask lanes,
+                       std::uint64_t bytes, Intent intent) {
+  RaceDetector::Watch races(warp, instruction, *region, bytes, intent);
+  const bool acquires = (intent == Intent::read || instruction.gives_result) &&
+                        warp.block().detector->ordering.has_releases();
+  const bool releases = intent == Intent::write && warp.block().order.published != 0;
+  if ((instruction.is_strong && (acquires || releases)) ||
+      !((pattern == Pattern::contiguous && races.run(offset(0))) ||
+        races.scattered(lanes, addresses_, bias_)))
+    pattern = Pattern::unproven;
+}
+
+void WarpAccess::classify(LaneMask lanes, std::uint64_t first, std::uint64_t bytes, Intent intent) {
+  const auto size = static_cast<std::int64_t>(bytes);
+  if (addresses_[last_lane(lanes)] == first && is_zero_in(lanes, addresses_, [&](Wides four, int) {
+        return four ^ static_cast<std::int64_t>(first);
+      })) {
+    if (is_sound(first + bias_, bytes, bytes, intent)) pattern = Pattern::uniform;
     return;
   }
 
-  // An offset outside [low, last] makes one of two differences negative.
-  const std::uint64_t low = region->low;
+  const auto low = static_cast<std::int64_t>(region->low);
   const std::uint64_t end = intent == Intent::read
                                 ? std::min(region->high, region->shadow.defined_prefix())
                                 : region->high;
-  const std::uint64_t last = end - bytes;
-  const std::uint64_t faults = merge_lanes(lanes, [&](std::uint64_t lane) {
-    const std::uint64_t at = addresses_[lane] + bias_;
-    return (((at - low) | (last - at)) & sign_bit) | (at & (bytes - 1));
+  const bool are_sound = is_zero_in(lanes, addresses_, [&](Wides four, int) {
+    const Wides at = four + static_cast<std::int64_t>(bias_);
+    return (at < low) | (at > static_cast<std::int64_t>(end) - size) | (at & (size - 1));
   });
-  if (faults == 0) pattern = Pattern::scattered;
+  if (are_sound && (region->address & (bytes - 1)) == 0) pattern = Pattern::scattered;
+}
+
+void mark_stored(const Warp& warp, int lane, Place place, std::uint64_t bytes, bool defined) {
+  Region& region = *place.region;
+  if (defined || region.is_on_host()) return region.shadow.define(place.offset, bytes);
+  region.shadow.undefine(place.offset, bytes);
+  if (region.is_block_own) return;
+  // Of several host threads, the one with the lowest offset wins, whichever comes first.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  std::optional<UndefinedStore>& first = region.undefined_store;
+  if (!first || place.offset < first->offset || region.shadow.is_any_defined(first->offset, 1))
+    first = {warp.site(lane), warp.first_undefined(), place.offset};
+}
+
+void watch_read(const Warp& warp, const Instruction& instruction, int lane, Place place,
+                std::uint64_t bytes) {
+  if (!is_watched(warp, *place.region)) return;
+  if (instruction.is_strong)
+    warp.block().detector->ordering.acquire(warp.ordered(lane), place.data());
+  RaceDetector::Watch(warp, instruction, *place.region, bytes, Intent::read)
+      .lane(lane, place.offset);
+}
+
+void watch_write(const Warp& warp, const Instruction& instruction, int lane, Place place,
+                 std::uint64_t bytes, RaceDetector::Watch::Change change) {
+  if (!is_watched(warp, *place.region)) return;
+  RaceDetector::Watch(warp, instruction, *place.region, bytes, Intent::write)
+      .lane(lane, place.offset, change);
+  if (instruction.is_strong && change != RaceDetector::Watch::Change::none)
+    warp.block().detector->ordering.release(warp.ordered(lane), place.data());
+}
+
+bool read_bytes(const Warp& warp, const Instruction& instruction, int lane, std::uint64_t address,
+                std::span<std::byte> out) {
+  const Place place = locate(warp, lane, address, out.size(), Intent::read);
+  watch_read(warp, instruction, lane, place, out.size());
+  std::memcpy(out.data(), place.data(), out.size());
+  return place.region->shadow.is_any_defined(place.offset, out.size());
+}
+
+void write_bytes(const Warp& warp, const Instruction& instruction, int lane, std::uint64_t address,
+                 std::span<const std::byte> bytes, bool is_defined) {
+  using Change = RaceDetector::Watch::Change;
+  const Place place = locate(warp, lane, address, bytes.size(), Intent::write);
+  if (is_watched(warp, *place.region)) {
+    // Two undefined values are as equal as two values can be said to be.
+    const bool was_defined = place.region->shadow.is_any_defined(place.offset, bytes.size());
+    const bool is_same =
+        was_defined == is_defined &&
+        (!is_defined || std::memcmp(place.data(), bytes.data(), bytes.size()) == 0);
+    watch_write(warp, instruction, lane, place, bytes.size(),
+                is_same ? Change::none : Change::some);
+  }
+  std::memcpy(place.data(), bytes.data(), bytes.size());
+  mark_stored(warp, lane, place, bytes.size(), is_defined);
+  if (place.region->thread_stride == 0) warp.block().has_written = true;
 }
 
 void report_bad_access(const Region& region, std::uint64_t address, std::uint64_t bytes,
@@ -114,7 +161,8 @@ void report_bad_access(const Region& region, std::uint64_t address, std::uint64_
     throw fault(fmt::format("wild {}", verb), "at an address that is not device memory");
   }
   if (!region.holds(offset, bytes)) {
-    const bool is_freed = !region.data && region.address > Memory::base_of(Space::parameter);
+    const bool is_freed =
+        region.data == nullptr && region.address > Memory::base_of(Space::parameter);
     if (is_freed) throw fault(fmt::format("{} after free", verb), "in " + region.name);
     throw fault(fmt::format("out-of-bounds {}", verb), place);
   }

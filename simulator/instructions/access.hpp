@@ -1,13 +1,11 @@
 #pragma once
 
 #include "simulator/decode/decoder.hpp"
-#include "simulator/machine/warp.hpp"
+#include "simulator/machine/block.hpp"
 
 // What loads, stores and atomics share. An instruction's first input, plus its immediate, is a
 // generic address.
 namespace lockstep::sim {
-
-enum class Intent : std::uint8_t { read, write };
 
 struct Address {
   Value base;
@@ -17,10 +15,19 @@ struct Address {
 // Takes the statement's state space. Generic addresses count as global ones.
 ptx::Space take_space(Decoder& decoder);
 
-// Drops ordering and cache modifiers: one thread runs at a time, and every store is seen at once.
-void ignore_memory_hints(Decoder& decoder);
+// Takes the ordering, scope and cache modifiers, and gives whether the access is strong. A release
+// becomes a fence before it. Every strong read acquires, and scopes are all the device's.
+bool take_ordering(Decoder& decoder);
+
+void emit_fence(Decoder& decoder);
+
+// Marks an access that `take_ordering` found strong.
+void make_strong(Instruction& instruction, ptx::Space space, Sharing sharing = Sharing::always);
 
 Address read_address(Decoder& decoder, std::size_t operand, ptx::Space space);
+
+// The same as one value.
+Value whole_address(Decoder& decoder, std::size_t operand, ptx::Space space);
 
 struct Place {
   Region* region;
@@ -35,7 +42,7 @@ struct Place {
 // Checks one lane's access.
 inline Place locate(const Warp& warp, int lane, std::uint64_t address, std::uint64_t bytes,
                     Intent intent) {
-  Region& region = warp.block().memory.find(address);
+  Region& region = warp.block().find(address);
   if (!region.holds(address - region.address, bytes) || (address & (bytes - 1)) != 0 ||
       (intent == Intent::write && region.read_only)) {
     report_bad_access(region, address, bytes, intent, lane);
@@ -43,32 +50,95 @@ inline Place locate(const Warp& warp, int lane, std::uint64_t address, std::uint
   return {&region, address - region.address + (warp.first_thread() + lane) * region.thread_stride};
 }
 
+// Whether value(four addresses, their number) is zero in all the lanes.
+template <class Value>
+[[gnu::always_inline]] inline bool is_zero_in(LaneMask lanes, const std::uint64_t* addresses,
+                                              const Value& value) {
+  const auto* fours = reinterpret_cast<const Wides*>(addresses);
+  Wides merged{};
+  if (lanes == all_lanes) {
+    for (int part = 0; part < 8; ++part) merged |= value(fours[part], part);
+  } else {
+    for (int part = 0; part < 8; ++part)
+      merged |= value(fours[part], part) & wide_lanes(lanes, part);
+  }
+  return is_zero(merged);
+}
+
+inline bool is_watched(const Warp& warp, const Region& region) {
+  return warp.block().detector != nullptr && warp.block().detector->watches(region);
+}
+
 // Checks the accesses of a whole warp at once.
 struct WarpAccess {
-  // In all but the first, every lane is within one region, and a read is of defined bytes.
+  // In all but the first, every lane is within one region, a read is of defined bytes, and the race
+  // detector is content.
   enum class Pattern : std::uint8_t { unproven, uniform, contiguous, scattered };
 
   Pattern pattern = Pattern::unproven;
   Region* region;
 
-  WarpAccess(const Warp& warp, const Instruction& instruction, LaneMask lanes, std::uint64_t bytes,
-             Intent intent);
+  // The commonest pattern is found inline, where the size is a constant.
+  [[gnu::always_inline]] WarpAccess(const Warp& warp, const Instruction& instruction,
+                                    LaneMask lanes, std::uint64_t bytes, Intent intent)
+      : addresses_(cells<std::uint64_t>(warp.row(instruction.in[0]))) {
+    warp.require_defined(instruction.in[0], lanes, "an address");
+    const std::uint64_t first = addresses_[first_lane(lanes)];
+    region = &warp.block().find(first + instruction.immediate);
+    bias_ = instruction.immediate - region->address;
+    data_ = region->data;
+    if (region->thread_stride != 0 || (intent == Intent::write && region->read_only)) return;
+    const auto size = static_cast<std::int64_t>(bytes);
+    const auto from_run = [&](Wides four, int part) {
+      return (four - static_cast<std::int64_t>(first)) ^
+             (Wides{0, 1, 2, 3} + std::int64_t{4} * part) * size;
+    };
+    if (lanes != all_lanes || addresses_[1] != first + bytes ||
+        !is_zero_in(all_lanes, addresses_, from_run)) {
+      classify(lanes, first, bytes, intent);
+    } else if (is_sound(first + bias_, bytes * warp_size, bytes, intent)) {
+      pattern = Pattern::contiguous;
+    }
+    if (pattern != Pattern::unproven && is_watched(warp, *region))
+      watch(warp, instruction, lanes, bytes, intent);
+  }
 
   [[nodiscard]] std::uint64_t offset(int lane) const { return addresses_[lane] + bias_; }
   [[nodiscard]] std::byte* data(int lane) const { return data_ + offset(lane); }
 
  private:
+  [[nodiscard]] bool is_sound(std::uint64_t start, std::uint64_t length, std::uint64_t bytes,
+                              Intent intent) const {
+    return region->holds(start, length) && ((start | region->address) & (bytes - 1)) == 0 &&
+           (intent == Intent::write || region->shadow.is_all_defined(start, length));
+  }
+
+  void classify(LaneMask lanes, std::uint64_t first, std::uint64_t bytes, Intent intent);
+  void watch(const Warp& warp, const Instruction& instruction, LaneMask lanes, std::uint64_t bytes,
+             Intent intent);
+
   const std::uint64_t* addresses_;
   std::uint64_t bias_;
   std::byte* data_;
 };
 
 // Records whether a lane stored a defined value.
-inline void mark_stored(const Warp& warp, int lane, Place place, std::uint64_t bytes,
-                        bool defined) {
-  if (defined) return place.region->shadow.define(place.offset, bytes);
-  place.region->shadow.undefine(place.offset, bytes);
-  if (!place.region->undefined_store) place.region->undefined_store = warp.site(lane);
+void mark_stored(const Warp& warp, int lane, Place place, std::uint64_t bytes, bool defined);
+
+// These tell the race detector of one lane's access. A write must not have been made yet.
+void watch_read(const Warp& warp, const Instruction& instruction, int lane, Place place,
+                std::uint64_t bytes);
+void watch_write(const Warp& warp, const Instruction& instruction, int lane, Place place,
+                 std::uint64_t bytes, RaceDetector::Watch::Change change);
+
+// One lane's access with all checks. A read gives whether any of its bytes is defined.
+bool read_bytes(const Warp& warp, const Instruction& instruction, int lane, std::uint64_t address,
+                std::span<std::byte> out);
+void write_bytes(const Warp& warp, const Instruction& instruction, int lane, std::uint64_t address,
+                 std::span<const std::byte> bytes, bool is_defined);
+
+inline std::uint64_t address_in(const Warp& warp, const Instruction& instruction, int lane) {
+  return cells<std::uint64_t>(warp.row(instruction.in[0]))[lane] + instruction.immediate;
 }
 
 }  // namespace lockstep::sim

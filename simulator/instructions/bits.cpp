@@ -29,6 +29,7 @@ void logic(Decoder& decoder, F function, Taint taint, Taint predicate_taint) {
   const Type type = decoder.take_type();
   decoder.assign(type, with_cell(type, [=]<class T>(T) { return lanewise<T, T, T>(function); }),
                  {type, type}, type == ptx::pred ? predicate_taint : taint);
+  if (type == ptx::pred && function(1, 0) == 1) decoder.mark(Likeness::copy_if_second_is_zero);
 }
 
 void complement(Decoder& decoder) {
@@ -38,6 +39,7 @@ void complement(Decoder& decoder) {
           ? lanewise<uint32_t, uint32_t>([](uint32_t p) { return p ^ 1; })
           : with_cell(type, []<class T>(T) { return lanewise<T, T>([](T a) { return ~a; }); });
   decoder.assign(type, lanes, {type});
+  if (type == ptx::pred) decoder.mark(Likeness::negation);
 }
 
 template <class F>
@@ -151,6 +153,76 @@ void funnel_shift(Decoder& decoder) {
   forms[direction][decoder.take_one({"wrap", "clamp"})](decoder);
 }
 
+// Bit 4a + 2b + c of the table gives each bit of the result.
+void look_up(Decoder& decoder) {
+  constexpr auto by_table = [](uint32_t a, uint32_t b, uint32_t c, uint32_t table) {
+    uint32_t result = 0;
+    for (int row = 0; row < 8; ++row)
+      result |= -((table >> row) & 1) & ((row & 4) != 0 ? a : ~a) & ((row & 2) != 0 ? b : ~b) &
+                ((row & 1) != 0 ? c : ~c);
+    return result;
+  };
+  decoder.assign(decoder.take_type(),
+                 lanewise<uint32_t, uint32_t, uint32_t, uint32_t, uint32_t>(by_table),
+                 {b32, b32, b32, b32});
+}
+
+// The position of the set bit that is `offset` set bits from `base`, counting that one.
+void find_nth(Decoder& decoder) {
+  ternary(
+      decoder,
+      [](uint32_t mask, uint32_t base, uint32_t given) -> uint32_t {
+        const auto offset = static_cast<int32_t>(given);
+        int64_t left = std::max<int64_t>(std::abs(int64_t{offset}), 1);
+        for (uint32_t at = base; at < 32; at += offset > 0 ? 1 : offset < 0 ? -1 : 32) {
+          if (((mask >> at) & 1) != 0 && --left == 0) return at;
+        }
+        return -1;
+      },
+      Taint::any);
+}
+
+// An operand of bmsk or szext, brought within the width.
+Value read_count(Decoder& decoder, std::size_t operand, bool clamps) {
+  const Value given = decoder.read(operand, b32);
+  return clamps ? given
+                : decoder.compute(lanewise<uint32_t, uint32_t>([](uint32_t a) { return a & 31; }),
+                                  {given});
+}
+
+void make_mask(Decoder& decoder) {
+  const bool clamps = decoder.take_one({"wrap", "clamp"}) == 1;
+  const auto lanes = lanewise<uint32_t, uint32_t, uint32_t>([](uint32_t start, uint32_t length) {
+    return shift_left<uint32_t>(shift_left(1U, length) - 1, start);
+  });
+  decoder.write(
+      0, decoder.take_type(),
+      decoder.compute(lanes, {read_count(decoder, 1, clamps), read_count(decoder, 2, clamps)}));
+}
+
+void extend(Decoder& decoder) {
+  const bool clamps = decoder.take_one({"wrap", "clamp"}) == 1;
+  const Type type = decoder.take_type();
+  const auto of = []<class T>(T) {
+    return lanewise<T, uint32_t, uint32_t>([](uint32_t a, uint32_t length) -> T {
+      const uint32_t above = 32 - std::min(length, 32U);
+      return shift_right(static_cast<T>(shift_left(a, above)), above);
+    });
+  };
+  decoder.write(0, type,
+                decoder.compute(type.is_signed() ? of(int32_t{}) : of(uint32_t{}),
+                                {decoder.read(1, b32), read_count(decoder, 2, clamps)}));
+}
+
+void is_zero(Decoder& decoder) {
+  const Type type = decoder.take_type();
+  decoder.assign(
+      type,
+      with_integer(decoder, type,
+                   []<class T>(T) { return lanewise<T, T>([](T a) { return a == 0; }); }),
+      {type});
+}
+
 }  // namespace
 
 Opcodes bit_opcodes() {
@@ -171,6 +243,11 @@ Opcodes bit_opcodes() {
       {"bfe", extract_field},
       {"bfi", insert_field},
       {"prmt", permute},
+      {"lop3", look_up},
+      {"fns", find_nth},
+      {"bmsk", make_mask},
+      {"szext", extend},
+      {"cnot", is_zero},
   };
 }
 

@@ -40,39 +40,69 @@ Value compare(Decoder& decoder) {
   return relation.between(decoder, type, a, b);
 }
 
+// With the third input, if the statement has a Boolean operation.
+void combine(Decoder& decoder, std::span<Value> results) {
+  const auto which = decoder.take_any({"and", "or", "xor"});
+  if (!which) return;
+  const std::array functions{lanewise<uint32_t, uint32_t, uint32_t>(std::bit_and()),
+                             lanewise<uint32_t, uint32_t, uint32_t>(std::bit_or()),
+                             lanewise<uint32_t, uint32_t, uint32_t>(std::bit_xor())};
+  constexpr std::array taints{Taint::conjunction, Taint::disjunction, Taint::any};
+  const Value other = decoder.read(3, pred);
+  for (Value& result : results)
+    result = decoder.compute(functions[*which], {result, other}, taints[*which]);
+}
+
 void set_predicate(Decoder& decoder) {
   const ptx::Operand& outputs = decoder.terms(0);
   std::vector<Value> results{compare(decoder)};
   if (outputs.size() > 1) results.push_back(negation(decoder, results[0]));
-  if (const auto combine = decoder.take_any({"and", "or", "xor"})) {
-    const std::array functions{lanewise<uint32_t, uint32_t, uint32_t>(std::bit_and()),
-                               lanewise<uint32_t, uint32_t, uint32_t>(std::bit_or()),
-                               lanewise<uint32_t, uint32_t, uint32_t>(std::bit_xor())};
-    constexpr std::array taints{Taint::conjunction, Taint::disjunction, Taint::any};
-    const Value other = decoder.read(3, pred);
-    for (Value& result : results) {
-      result = decoder.compute(functions[*combine], {result, other}, taints[*combine]);
-    }
-  }
+  combine(decoder, results);
   for (std::size_t i = 0; i < results.size(); ++i) decoder.write(outputs[i], pred, results[i]);
+}
+
+void write_choice(Decoder& decoder, Type type, Value a, Value b, Value takes_a) {
+  const LaneFunction lanes = with_cell(type, []<class T>(T) {
+    return lanewise<T, T, T, uint32_t>([](T x, T y, uint32_t first) { return first != 0 ? x : y; });
+  });
+  decoder.write(0, type, decoder.compute(lanes, {a, b, takes_a}, Taint::select));
 }
 
 void select(Decoder& decoder) {
   const Type type = decoder.take_type();
-  const LaneFunction lanes = with_cell(type, []<class T>(T) {
-    return lanewise<T, T, T, uint32_t>([](T a, T b, uint32_t first) { return first != 0 ? a : b; });
-  });
-  decoder.assign(type, lanes, {type, type, pred}, Taint::select);
+  write_choice(decoder, type, decoder.read(1, type), decoder.read(2, type), decoder.read(3, pred));
+}
+
+void set_value(Decoder& decoder) {
+  const Type type = decoder.take_type();
+  Value holds = compare(decoder);
+  combine(decoder, {&holds, 1});
+  write_choice(decoder, ptx::b32, decoder.constant(type.is_float() ? to_cell(1.0F) : ~0U, false),
+               decoder.constant(0, false), holds);
+}
+
+void select_by_sign(Decoder& decoder) {
+  constexpr Relation at_least{5, false};
+  const Type type = decoder.take_type();
+  const Type tested = decoder.take_type();
+  Value sign = decoder.read(3, tested);
+  if (decoder.take("ftz")) sign = flushed(decoder, tested, sign);
+  write_choice(decoder, type, decoder.read(1, type), decoder.read(2, type),
+               at_least.between(decoder, tested, sign, decoder.constant(0, false)));
 }
 
 void test_class(Decoder& decoder) {
-  const std::size_t which = decoder.take_one({"finite", "infinite", "number", "notanumber"});
+  const std::size_t which =
+      decoder.take_one({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
   const Type type = decoder.take_type();
   const LaneFunction lanes = with_float(decoder, type, [=]<class T>(T) {
-    return std::array{lanewise<bool, T>([](T a) { return std::isfinite(a); }),
-                      lanewise<bool, T>([](T a) { return std::isinf(a); }),
-                      lanewise<bool, T>([](T a) { return !std::isnan(a); }),
-                      lanewise<bool, T>([](T a) { return std::isnan(a); })}[which];
+    return std::array{
+        lanewise<bool, T>([](T a) { return std::isfinite(a); }),
+        lanewise<bool, T>([](T a) { return std::isinf(a); }),
+        lanewise<bool, T>([](T a) { return !std::isnan(a); }),
+        lanewise<bool, T>([](T a) { return std::isnan(a); }),
+        lanewise<bool, T>([](T a) { return std::isnormal(a) || a == 0; }),
+        lanewise<bool, T>([](T a) { return std::fpclassify(a) == FP_SUBNORMAL; })}[which];
   });
   decoder.assign(pred, lanes, {type});
 }
@@ -98,7 +128,11 @@ Value Relation::between(Decoder& decoder, Type type, Value a, Value b) const {
 }
 
 Opcodes comparison_opcodes() {
-  return {{"setp", set_predicate}, {"selp", select}, {"testp", test_class}};
+  return {{"setp", set_predicate},
+          {"set", set_value},
+          {"selp", select},
+          {"slct", select_by_sign},
+          {"testp", test_class}};
 }
 
 }  // namespace lockstep::sim

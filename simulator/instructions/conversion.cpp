@@ -36,12 +36,12 @@ LaneFunction to_half() {
 // Saturates. NaN gives 0, or the top bit alone where either side has 64 bits.
 template <class To, class From>
 To to_integer(From a) {
-  using Limits = std::numeric_limits<To>;
+  using Range = std::numeric_limits<To>;
   if (std::isnan(a)) {
     return sizeof(To) == 8 || sizeof(From) == 8 ? static_cast<To>(1ULL << (sizeof(To) * 8 - 1)) : 0;
   }
-  if (a >= static_cast<From>(Limits::max())) return Limits::max();
-  return a <= static_cast<From>(Limits::min()) ? Limits::min() : static_cast<To>(a);
+  if (a >= static_cast<From>(Range::max())) return Range::max();
+  return a <= static_cast<From>(Range::min()) ? Range::min() : static_cast<To>(a);
 }
 
 LaneFunction round_to_integral(const Decoder& decoder, Type type, std::size_t mode) {
@@ -76,7 +76,44 @@ LaneFunction from_integer(const Decoder& decoder, Type to, Type from) {
   });
 }
 
+// Keeps 10 bits of an f32's fraction.
+void to_tensor_float(Decoder& decoder) {
+  const auto lanes = lanewise<uint32_t, uint32_t, uint32_t>([](uint32_t bits, uint32_t mode) {
+    const uint32_t nudge = mode == 0 ? 0x1000 : mode == 1 ? 0xfff + ((bits >> 13) & 1) : 0;
+    return (std::isnan(from_cell<float>(bits)) ? 0x7fffffff : bits + nudge) & ~0x1fffU;
+  });
+  const Value mode = decoder.constant(decoder.take_one({"rna", "rn", "rz"}), false);
+  decoder.write(0, f32, decoder.compute(lanes, {decoder.read(1, decoder.take_type()), mode}));
+}
+
+// To the range of another integer type.
+Value clamped(Decoder& decoder, Type to, Type from, Value value) {
+  const auto highest = [](Type type) {
+    return ~uint64_t{0} >> (64 - type.bits + (type.is_signed() ? 1 : 0));
+  };
+  const uint64_t lowest =
+      from.is_signed() && to.is_signed() ? ~std::min(highest(to), highest(from)) : 0;
+  const LaneFunction lanes = with_byte_or_integer(decoder, from, []<class T>(T) {
+    return lanewise<T, T, T, T>(
+        [](T a, T low, T high) { return std::min(std::max(a, low), high); });
+  });
+  return decoder.compute(lanes,
+                         {value, decoder.constant(lowest, from.is_wide()),
+                          decoder.constant(std::min(highest(to), highest(from)), from.is_wide())});
+}
+
+// Drops the bits that a double cannot hold, but marks their loss for the next rounding to see.
+Value with_sticky_bit(Decoder& decoder, Type from, Value value) {
+  return decoder.compute(
+      lanewise<uint64_t, uint64_t, uint32_t>([](uint64_t a, uint32_t is_signed) {
+        const bool is_exact = (a + (uint64_t{is_signed} << 52)) >> 53 == 0;
+        return is_exact ? a : (a & ~uint64_t{0x7ff}) | ((a & 0x7ff) != 0 ? 0x800 : 0);
+      }),
+      {value, decoder.constant(from.is_signed() ? 1 : 0, false)});
+}
+
 void convert(Decoder& decoder) {
+  if (decoder.take("tf32")) return to_tensor_float(decoder);
   const Type to = decoder.take_type();
   Type from = decoder.take_type();
   const int rounding = take_rounding(decoder);
@@ -87,13 +124,17 @@ void convert(Decoder& decoder) {
   if (flush) value = flushed(decoder, from, value);
   if (is_half(from)) value = half_to_single(decoder, std::exchange(from, f32), value);
   if (!from.is_float() && is_half(to)) {
-    // A double holds every integer that is not far beyond an f16, but not all within a bf16.
-    if (from.is_wide() && to.base == Type::Base::bfloat) decoder.refuse();
+    if (from.is_wide()) value = with_sticky_bit(decoder, from, value);
     value = decoder.compute(from_integer(decoder, f64, std::exchange(from, f64)), {value});
   }
   if (const auto mode = decoder.take_any({"rni", "rzi", "rmi", "rpi"})) {
     value = decoder.compute(round_to_integral(decoder, from, *mode), {value});
   }
+  if (!from.is_float() && !to.is_float() && decoder.take("sat"))
+    value = clamped(decoder, to, from, value);
+  if (is_half(to) && decoder.take("sat")) value = saturated(decoder, from, value);
+  if (is_half(to) && from == f32)
+    value = Limits::take(decoder).apply(decoder, to.base == Type::Base::bfloat, value);
   if (from != to || !from.is_float()) {
     const auto lanes = (from.is_float() ? from_float : from_integer)(decoder, to, from);
     value = decoder.compute(lanes, {&value, 1}, Taint::any, rounding);

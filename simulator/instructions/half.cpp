@@ -135,20 +135,20 @@ void arithmetic(Decoder& decoder, Halves type, const Function& function) {
 void convert_pair(Decoder& decoder, Halves type) {
   if (decoder.take_type() != ptx::f32 || decoder.operand_count() != 3) decoder.refuse();
   const int rounding = take_rounding(decoder);
-  const bool rectifies = decoder.take("relu");
+  const Limits limits = Limits::take(decoder);
   std::vector<Value> results;
   for (const std::size_t position : {2, 1}) {
-    const Value real = decoder.compute(lanewise<double, float>([](float a) { return a; }),
-                                       {decoder.read(position, ptx::f32)});
-    results.push_back(
-        narrowed(decoder, type, rectifies ? rectified(decoder, real) : real, rounding));
+    const Value real =
+        decoder.compute(lanewise<double, float>([](float a) { return a; }),
+                        {limits.apply(decoder, type.is_bfloat, decoder.read(position, ptx::f32))});
+    results.push_back(narrowed(decoder, type, real, rounding));
   }
   decoder.write(0, ptx::b32, joined(decoder, results));
 }
 
 // `setp` gives a predicate for each half. `set` gives 1.0 in the same type, or a mask for a pair.
 void comparison(Decoder& decoder, Halves type, bool gives_predicates) {
-  const bool gives_mask = type.count == 2 && decoder.take_any({"u32", "s32"});
+  const bool gives_mask = decoder.take_any({"u32", "s32"}).has_value();
   if (decoder.operand_count() != 3) decoder.refuse();
   const Relation relation = Relation::take(decoder);
   std::vector<Value> results;
@@ -163,13 +163,26 @@ void comparison(Decoder& decoder, Halves type, bool gives_predicates) {
     return;
   }
   const uint64_t one = type.is_bfloat ? 0x3f80 : 0x3c00;
-  decoder.write(0, type.storage(),
-                decoder.compute(lanewise<uint32_t, uint32_t, uint32_t>(std::multiplies()),
-                                {joined(decoder, results),
-                                 decoder.constant(gives_mask ? 0xffff : one, false)}));
+  decoder.write(
+      0, type.storage(),
+      decoder.compute(lanewise<uint32_t, uint32_t, uint32_t>(std::multiplies()),
+                      {joined(decoder, results), decoder.constant(!gives_mask       ? one
+                                                                  : type.count == 2 ? 0xffff
+                                                                                    : ~0U,
+                                                                  false)}));
 }
 
 }  // namespace
+
+Value Limits::apply(Decoder& decoder, bool is_bfloat, Value single) const {
+  if (!rectifies && !stays_finite) return single;
+  const float highest = !stays_finite ? INFINITY : is_bfloat ? 0x1.fep127F : 65504;
+  const auto lanes = lanewise<float, float, float, float>([](float a, float low, float high) {
+    return a <= low ? low : a > high ? high : a;
+  });
+  return decoder.compute(lanes, {single, decoder.constant(to_cell(rectifies ? 0 : -highest), false),
+                                 decoder.constant(to_cell(highest), false)});
+}
 
 std::optional<Halves> Halves::take(Decoder& decoder) {
   const auto which = decoder.take_any({"f16x2", "bf16x2", "f16", "bf16"});

@@ -22,6 +22,15 @@ struct Halves {
   [[nodiscard]] Type storage() const { return count == 1 ? ptx::b16 : ptx::b32; }
 };
 
+// `.relu` and `.satfinite`, for an f32 that is about to become a half.
+struct Limits {
+  bool rectifies;
+  bool stays_finite;
+
+  static Limits take(Decoder& decoder) { return {decoder.take("relu"), decoder.take("satfinite")}; }
+  Value apply(Decoder& decoder, bool is_bfloat, Value single) const;
+};
+
 // False, with nothing taken, unless this is arithmetic on halves or a conversion to a pair.
 bool decode_half_opcode(std::string_view name, Decoder& decoder);
 

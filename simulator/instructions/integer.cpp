@@ -83,6 +83,12 @@ void multiply(Decoder& decoder) {
 // Writes a + b or a - b. The flag goes in for `addc` and its kin, and comes out for `.cc`.
 template <bool subtracts>
 void write_sum(Decoder& decoder, Type type, Value a, Value b, bool takes_carry) {
+  if (type.bits == 32 && decoder.take("sat")) {
+    const auto clamped = lanewise<int32_t, int32_t, int32_t>([](int64_t x, int64_t y) {
+      return std::clamp<int64_t>(subtracts ? x - y : x + y, INT32_MIN, INT32_MAX);
+    });
+    return decoder.write(0, type, decoder.compute(clamped, {a, b}));
+  }
   const bool gives_carry = decoder.take("cc");
   if (!takes_carry && !gives_carry) {
     using Combine = std::conditional_t<subtracts, std::minus<>, std::plus<>>;
@@ -115,8 +121,53 @@ void add(Decoder& decoder) {
 
 template <bool takes_carry>
 void multiply_add(Decoder& decoder) {
+  if (!takes_carry && decoder.has_only({"lo", "s32", "u32", "s64", "u64"})) {
+    decoder.take("lo");
+    const Type type = decoder.take_type();
+    const LaneFunction lanes = with_cell(type, []<class T>(T) {
+      return lanewise<T, T, T, T>([](T a, T b, T c) { return a * b + c; });
+    });
+    return decoder.assign(type, lanes, {type, type, type});
+  }
   const auto [value, type] = product(decoder);
   write_sum<false>(decoder, type, value, decoder.read(3, type), takes_carry);
+}
+
+// The low or high 32 bits of the 48-bit product of the operands' low 24 bits.
+template <bool adds>
+void multiply_narrow(Decoder& decoder) {
+  const Value shift = decoder.constant(16 * decoder.take_one({"lo", "hi"}), false);
+  const Type type = decoder.take_type();
+  const auto of = []<class T>(T) {
+    return lanewise<uint32_t, uint32_t, uint32_t, uint32_t>([](uint32_t a, uint32_t b,
+                                                               uint32_t by) {
+      return (int64_t{static_cast<T>(a << 8) >> 8} * (static_cast<T>(b << 8) >> 8)) >> (by & 16);
+    });
+  };
+  const Value value = decoder.compute(type.is_signed() ? of(int32_t{}) : of(uint32_t{}),
+                                      {decoder.read(1, type), decoder.read(2, type), shift});
+  adds ? write_sum<false>(decoder, type, value, decoder.read(3, type), false)
+       : decoder.write(0, type, value);
+}
+
+void add_distance(Decoder& decoder) {
+  const Type type = decoder.take_type();
+  const LaneFunction lanes = with_integer(decoder, type, []<class T>(T) {
+    return lanewise<T, T, T, T>([](T a, T b, T c) {
+      return to_cell(std::max(a, b)) - to_cell(std::min(a, b)) + to_cell(c);
+    });
+  });
+  decoder.assign(type, lanes, {type, type, type});
+}
+
+template <class F>
+void extreme(Decoder& decoder, F function) {
+  if (!decoder.take("relu")) return binary(decoder, function);
+  const Type type = decoder.take_type();
+  decoder.assign(type, lanewise<int32_t, int32_t, int32_t>([](int32_t a, int32_t b) {
+                   return std::max(F()(a, b), 0);
+                 }),
+                 {type, type});
 }
 
 }  // namespace
@@ -130,6 +181,9 @@ Opcodes integer_opcodes() {
       {"mul", multiply},
       {"mad", multiply_add<false>},
       {"madc", multiply_add<true>},
+      {"mul24", multiply_narrow<false>},
+      {"mad24", multiply_narrow<true>},
+      {"sad", add_distance},
       {"div", [](Decoder& d) { binary(d, [](auto a, auto b) { return quotient(a, b); }); }},
       {"rem",
        [](Decoder& d) {
@@ -137,8 +191,8 @@ Opcodes integer_opcodes() {
            return to_cell(a) - to_cell(quotient(a, b)) * to_cell(b);
          });
        }},
-      {"min", [](Decoder& d) { binary(d, [](auto a, auto b) { return std::min(a, b); }); }},
-      {"max", [](Decoder& d) { binary(d, [](auto a, auto b) { return std::max(a, b); }); }},
+      {"min", [](Decoder& d) { extreme(d, [](auto a, auto b) { return std::min(a, b); }); }},
+      {"max", [](Decoder& d) { extreme(d, [](auto a, auto b) { return std::max(a, b); }); }},
       {"neg", [](Decoder& d) { unary(d, [](auto a) { return negate(a); }); }},
       {"abs", [](Decoder& d) { unary(d, [](auto a) { return a > 0 ? a : negate(a); }); }},
   };

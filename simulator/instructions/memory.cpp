@@ -2,6 +2,7 @@
 
 #include "simulator/instructions/access.hpp"
 #include "simulator/instructions/opcodes.hpp"
+#include "simulator/instructions/shared_words.hpp"
 #include "simulator/instructions/types.hpp"
 
 namespace lockstep::sim {
@@ -34,6 +35,7 @@ void load_lane_by_lane(Warp& warp, const Instruction& instruction, LaneMask lane
   for_each_lane(lanes, [&](int lane) {
     const Place place = locate(warp, lane, addresses[lane] + instruction.immediate,
                                sizeof(T) * count, Intent::read);
+    watch_read(warp, instruction, lane, place, sizeof(T) * count);
     for (int k = 0; k < count; ++k) {
       cells<T>(warp.row(instruction.out[k]))[lane] =
           to_cell(reinterpret_cast<const T*>(place.data())[k]);
@@ -48,6 +50,7 @@ void load_lane_by_lane(Warp& warp, const Instruction& instruction, LaneMask lane
 
 template <class T, int count>
 void load(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  if (instruction.is_strong) warp.note_poll();
   const WarpAccess access(warp, instruction, lanes, sizeof(T) * count, Intent::read);
   if (access.pattern == Pattern::unproven) return load_lane_by_lane<T>(warp, instruction, lanes);
   if (access.pattern == Pattern::uniform) {
@@ -62,7 +65,7 @@ void load(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     for (int k = 0; k < count; ++k) out[k][lane] = to_cell(reinterpret_cast<const T*>(from)[k]);
   };
   if (access.pattern == Pattern::scattered) {
-    return for_each_lane(lanes, [&, access](int lane) { take(lane, access.data(lane)); });
+    return for_each_lane_quickly(lanes, [&, access](int lane) { take(lane, access.data(lane)); });
   }
   const std::byte* run = access.data(0);
 #pragma GCC ivdep
@@ -72,38 +75,46 @@ void load(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 // The decoder has checked the offset.
 template <class T, int count>
 void load_parameter(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  const Region& parameters = warp.block().memory.window(Space::parameter);
+  const Region& parameters = warp.block().launch.memory.parameters();
   broadcast<T, count>(warp, instruction, lanes, &parameters.data[instruction.immediate]);
 }
 
 template <class T>
 void store_lane_by_lane(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  const uint64_t* addresses = cells<uint64_t>(warp.row(instruction.in[0]));
   const int count = instruction.input_count - 1;
   for_each_lane(lanes, [&](int lane) {
-    Place place = locate(warp, lane, addresses[lane] + instruction.immediate, sizeof(T) * count,
-                         Intent::write);
-    for (int k = 1; k <= count; ++k, place.offset += sizeof(T)) {
-      *reinterpret_cast<T*>(place.data()) =
-          static_cast<T>(cells<T>(warp.row(instruction.in[k]))[lane]);
-      mark_stored(warp, lane, place, sizeof(T), !has_lane(warp.undefined(instruction.in[k]), lane));
+    std::array<T, 4> values;
+    unsigned undefined = 0;
+    for (int k = 0; k < count; ++k) {
+      values[k] = static_cast<T>(cells<T>(warp.row(instruction.in[k + 1]))[lane]);
+      if (has_lane(warp.undefined(instruction.in[k + 1]), lane)) undefined |= 1U << k;
     }
+    const uint64_t address = address_in(warp, instruction, lane);
+    const bool is_any_defined = std::popcount(undefined) < count;
+    write_bytes(warp, instruction, lane, address, std::as_bytes(std::span(values).first(count)),
+                is_any_defined);
+    // Beside defined ones, undefined elements are often a struct's padding, so no store is blamed.
+    for_each_lane(is_any_defined ? undefined : 0, [&](int k) {
+      const Place place = locate(warp, lane, address + k * sizeof(T), sizeof(T), Intent::write);
+      if (!place.region->is_on_host()) place.region->shadow.undefine(place.offset, sizeof(T));
+    });
   });
 }
 
 template <class T, int count>
 void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   constexpr uint64_t bytes = sizeof(T) * count;
-  const WarpAccess access(warp, instruction, lanes, bytes, Intent::write);
   const Cell<T>* in[count];
   LaneMask undefined = 0;
   for (int k = 0; k < count; ++k) {
     in[k] = cells<T>(warp.row(instruction.in[k + 1]));
     undefined |= warp.undefined(instruction.in[k + 1]) & lanes;
   }
+  const WarpAccess access(warp, instruction, lanes, bytes, Intent::write);
   if (access.pattern == Pattern::unproven || undefined != 0) {
     return store_lane_by_lane<T>(warp, instruction, lanes);
   }
+  warp.block().has_written = true;
   const auto put = [&](int lane, std::byte* to) {
     for (int k = 0; k < count; ++k) reinterpret_cast<T*>(to)[k] = static_cast<T>(in[k][lane]);
   };
@@ -114,7 +125,7 @@ void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     for (int lane = 0; lane < warp_size; ++lane) put(lane, run + lane * bytes);
     return shadow.define(access.offset(0), bytes * warp_size);
   }
-  for_each_lane(lanes, [&, access](int lane) { put(lane, access.data(lane)); });
+  for_each_lane_quickly(lanes, [&, access](int lane) { put(lane, access.data(lane)); });
   shadow.define_each<bytes>([&, access](const auto& define) {
     for_each_lane(lanes, [&](int lane) { define(access.offset(lane)); });
   });
@@ -124,10 +135,12 @@ void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 struct Format {
   Type type;
   std::size_t log_count;
+  bool is_strong;
 
   Format(Decoder& decoder, const ptx::Operand& values)
-      : type(decoder.take_type()), log_count(decoder.take_any({"v1", "v2", "v4"}).value_or(0)) {
-    ignore_memory_hints(decoder);
+      : type(decoder.take_type()),
+        log_count(decoder.take_any({"v1", "v2", "v4"}).value_or(0)),
+        is_strong(take_ordering(decoder)) {
     if (values.size() != 1U << log_count) decoder.refuse();
   }
 
@@ -137,6 +150,32 @@ struct Format {
     return {is_signed ? Type::Base::signed_int : Type::Base::bits, type.bits};
   }
 };
+
+bool is_shared_word(const Decoder& decoder, const ptx::Term& address, const Format& format,
+                    Space space) {
+  return space == Space::shared && format.type.bits == 32 && format.log_count == 0 &&
+         !format.is_strong && (address.kind != ptx::Term::Kind::reg || !decoder.is_wide(address));
+}
+
+// Reading a name adds its offset already.
+std::int64_t word_offset(const ptx::Term& address) {
+  return address.kind == ptx::Term::Kind::reg ? address.offset : 0;
+}
+
+// The general way takes the access, with wide addresses, if the quick one cannot.
+template <bool (*quick)(Warp&, const Instruction&, LaneMask), Effect general>
+void by_word(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.require_defined(instruction.in[0], lanes, "an address");
+  if (quick(warp, instruction, lanes)) return;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    cells<uint64_t>(warp.row(spare_slot))[lane] = static_cast<uint32_t>(
+        cells<uint32_t>(warp.row(instruction.in[0]))[lane] + instruction.immediate);
+  }
+  Instruction widened = instruction;
+  widened.in[0] = spare_slot;
+  widened.immediate = Memory::base_of(Space::shared);
+  general(warp, widened, lanes);
+}
 
 Space space_of(Decoder& decoder, std::size_t address_operand) {
   const Space stated = take_space(decoder);
@@ -164,10 +203,19 @@ void decode_load(Decoder& decoder) {
     return loads[parameter ? 1 : 0][format.log_count];
   });
   if (parameter) {
-    decoder.emit(Kind::effect, effect, {}, outputs).immediate = *parameter;
+    Instruction& access = decoder.emit(Kind::effect, effect, {}, outputs);
+    access.immediate = *parameter;
+    access.reads_parameter = true;
+  } else if (is_shared_word(decoder, decoder.term(1), format, space)) {
+    decoder
+        .emit(Kind::effect, by_word<load_shared_words, load<uint32_t, 1>>,
+              std::array{decoder.read(1, ptx::b32)}, outputs)
+        .immediate = word_offset(decoder.term(1));
   } else {
     const Address address = read_address(decoder, 1, space);
-    decoder.emit(Kind::effect, effect, {&address.base, 1}, outputs).immediate = address.offset;
+    Instruction& access = decoder.emit(Kind::effect, effect, {&address.base, 1}, outputs);
+    access.immediate = address.offset;
+    if (format.is_strong) make_strong(access, space);
   }
   for (std::size_t i = 0; i < targets.size(); ++i)
     decoder.write(targets[i], format.type, outputs[i]);
@@ -177,6 +225,13 @@ void decode_store(Decoder& decoder) {
   const Format format(decoder, decoder.terms(1));
   const Space space = space_of(decoder, 0);
   if (space == Space::parameter) decoder.refuse();
+  if (is_shared_word(decoder, decoder.term(0), format, space)) {
+    decoder
+        .emit(Kind::effect, by_word<store_shared_words, store<uint32_t, 1>>,
+              std::array{decoder.read(0, ptx::b32), decoder.read(1, format.type)})
+        .immediate = word_offset(decoder.term(0));
+    return;
+  }
   const Address address = read_address(decoder, 0, space);
   std::vector<Value> inputs{address.base};
   for (const ptx::Term& term : decoder.terms(1)) inputs.push_back(decoder.read(term, format.type));
@@ -185,17 +240,43 @@ void decode_store(Decoder& decoder) {
     constexpr Effect stores[] = {store<E, 1>, store<E, 2>, store<E, 4>};
     return stores[format.log_count];
   });
-  decoder.emit(Kind::effect, effect, inputs).immediate = address.offset;
+  Instruction& access = decoder.emit(Kind::effect, effect, inputs);
+  access.immediate = address.offset;
+  if (format.is_strong) make_strong(access, space);
 }
 
 void convert_address(Decoder& decoder) {
   const bool from_generic = decoder.take("to");
   const uint64_t base = Memory::base_of(take_space(decoder));
   if (!decoder.take_type().is_wide()) decoder.refuse();
+  if (base == 0) return decoder.write(0, ptx::b64, decoder.read(1, ptx::b64));
   const Value change = decoder.constant(from_generic ? -base : base, true);
   decoder.write(0, ptx::b64,
                 decoder.compute(lanewise<uint64_t, uint64_t, uint64_t>(std::plus()),
                                 {decoder.read(1, ptx::b64), change}));
+}
+
+void test_space(Decoder& decoder) {
+  using Test = LaneFunction (*)();
+  constexpr auto within = []<Space space>() -> Test {
+    return [] {
+      return lanewise<bool, uint64_t>([](uint64_t at) { return Memory::is_in(space, at); });
+    };
+  };
+  const Test is_global = [] {
+    return lanewise<bool, uint64_t>([](uint64_t at) {
+      return !Memory::is_in(Space::shared, at) && !Memory::is_in(Space::local, at);
+    });
+  };
+  if (decoder.take("const")) decoder.refuse();
+  const Test tests[] = {is_global, within.operator()<Space::shared>(),
+                        within.operator()<Space::local>(), within.operator()<Space::parameter>()};
+  decoder.assign(ptx::pred, tests[static_cast<int>(take_space(decoder))](), {ptx::b64});
+}
+
+void decode_fence(Decoder& decoder) {
+  decoder.ignore({"sc", "acq_rel", "acquire", "release", "cta", "gpu", "gl", "sys"});
+  emit_fence(decoder);
 }
 
 }  // namespace
@@ -204,8 +285,11 @@ Opcodes memory_opcodes() {
   return {{"ld", decode_load},
           {"st", decode_store},
           {"cvta", convert_address},
-          {"membar", ignore_memory_hints},
-          {"fence", ignore_memory_hints}};
+          {"ldu", decode_load},
+          {"isspacep", test_space},
+          {"prefetch", [](Decoder& d) { d.ignore({"global", "local", "L1", "L2", "L2::"}); }},
+          {"membar", decode_fence},
+          {"fence", decode_fence}};
 }
 
 }  // namespace lockstep::sim

@@ -14,13 +14,14 @@ bool decode_opcode(std::string_view name, Decoder& decoder) {
     };
     add(float_opcodes(), true);
     for (const auto list : {integer_opcodes, bit_opcodes, comparison_opcodes, conversion_opcodes,
-                            memory_opcodes, atomic_opcodes, warp_opcodes, control_opcodes}) {
+                            memory_opcodes, atomic_opcodes, warp_opcodes, control_opcodes,
+                            call_opcodes, packed_opcodes, async_copy_opcodes, matrix_opcodes}) {
       add(list(), false);
     }
     return all;
   }();
 
-  if (decode_half_opcode(name, decoder)) return true;
+  if (decode_half_opcode(name, decoder) || decode_pair_opcode(name, decoder)) return true;
   auto [entry, end] = table.equal_range(name);
   if (entry == end) return false;
   if (std::next(entry) != end && entry->second.second != decoder.peek_type().is_float()) ++entry;

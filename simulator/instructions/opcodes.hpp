@@ -26,6 +26,13 @@ Opcodes memory_opcodes();
 Opcodes atomic_opcodes();
 Opcodes warp_opcodes();
 Opcodes control_opcodes();
+Opcodes call_opcodes();
+Opcodes packed_opcodes();
+Opcodes async_copy_opcodes();
+Opcodes matrix_opcodes();
+
+// False, with nothing taken, unless this is arithmetic on pairs of 16-bit integers.
+bool decode_pair_opcode(std::string_view name, Decoder& decoder);
 
 // False for an opcode that the simulator lacks.
 bool decode_opcode(std::string_view name, Decoder& decoder);

@@ -109,6 +109,99 @@ void decode_vote(Decoder& decoder) {
   decoder.write(0, decoder.take_type(), result);
 }
 
+// Gives each lane result(own lane, the lanes of its mask). Input 1 is what they share.
+template <class Result>
+void combine(Warp& warp, const Instruction& instruction, LaneMask lanes, const Result& result) {
+  const uint32_t* members = input(warp, instruction, 0);
+  std::array<uint32_t, warp_size> results{};
+  LaneMask undefined = 0;
+  for_each_lane(lanes, [&](int lane) {
+    results[lane] = result(lane, members[lane] & lanes);
+    if ((members[lane] & lanes & warp.undefined(instruction.in[1])) != 0)
+      undefined |= lane_bit(lane);
+  });
+  set_output(warp, instruction.out[0], lanes, undefined, [&](auto lane) { return results[lane]; });
+}
+
+// The immediate is 1 if all must match.
+void match(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const uint64_t* values = cells<uint64_t>(warp.row(instruction.in[1]));
+  combine(warp, instruction, lanes, [&](int lane, LaneMask group) {
+    LaneMask equals = 0;
+    for_each_lane(
+        group, [&](int other) { equals |= values[other] == values[lane] ? lane_bit(other) : 0; });
+    return instruction.immediate == 0 || equals == group ? equals : 0;
+  });
+}
+
+// The immediate is twice the position of the operation, plus 1 for signed values.
+void reduce(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const uint32_t* values = input(warp, instruction, 1);
+  const uint32_t sign = instruction.immediate % 2 != 0 ? 1U << 31 : 0;
+  combine(warp, instruction, lanes, [&](int /*lane*/, LaneMask group) {
+    uint32_t total = values[first_lane(group)];
+    for_each_lane(group & (group - 1), [&](int other) {
+      const uint32_t next = values[other];
+      const bool is_less = (next ^ sign) < (total ^ sign);
+      total =
+          std::array{total + next, is_less ? next : total, is_less ? total : next,
+                     total & next, total | next,           total ^ next}[instruction.immediate / 2];
+    });
+    return total;
+  });
+}
+
+void elect(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  combine(warp, instruction, lanes, [](int /*lane*/, LaneMask group) { return first_lane(group); });
+}
+
+// The member mask is the last operand.
+Value emit_combining(Decoder& decoder, Effect effect, Value shared, std::size_t immediate) {
+  decoder.take_one({"sync"});
+  const Value result = decoder.temporary(false);
+  decoder
+      .emit(Kind::collective, effect,
+            std::array{decoder.read(decoder.operand_count() - 1, b32), shared}, {&result, 1})
+      .immediate = static_cast<int64_t>(immediate);
+  return result;
+}
+
+// To a destination `d|p`, where p says whether d equals, or else differs from, another value.
+template <class Compare>
+void write_with_test(Decoder& decoder, Value result, Value other) {
+  const ptx::Operand& targets = decoder.terms(0);
+  if (targets.size() > 1)
+    decoder.write(targets[1], pred,
+                  decoder.compute(lanewise<bool, uint32_t, uint32_t>(Compare()), {result, other}));
+  decoder.write(targets[0], b32, result);
+}
+
+void decode_match(Decoder& decoder) {
+  const Type type = decoder.take_type();
+  const Value own = decoder.read(1, type);
+  const Value wide =
+      type.is_wide()
+          ? own
+          : decoder.compute(lanewise<uint64_t, uint32_t>([](uint32_t a) { return a; }), {own});
+  write_with_test<std::not_equal_to<>>(
+      decoder, emit_combining(decoder, match, wide, decoder.take_one({"any", "all"})),
+      decoder.constant(0, false));
+}
+
+void decode_reduce(Decoder& decoder) {
+  const std::size_t operation = decoder.take_one({"add", "min", "max", "and", "or", "xor"});
+  const Type type = decoder.take_type();
+  if (type.is_float()) decoder.refuse();
+  decoder.write(0, b32,
+                emit_combining(decoder, reduce, decoder.read(1, b32),
+                               2 * operation + (type.is_signed() ? 1 : 0)));
+}
+
+void decode_elect(Decoder& decoder) {
+  const Value lane = decoder.read({.kind = ptx::Term::Kind::name, .name = "%laneid"}, b32);
+  write_with_test<std::equal_to<>>(decoder, emit_combining(decoder, elect, lane, 0), lane);
+}
+
 void decode_active_mask(Decoder& decoder) {
   constexpr Effect active = [](Warp& warp, const Instruction& instruction, LaneMask lanes) {
     set_output(warp, instruction.out[0], lanes, 0, [=](auto /*lane*/) { return lanes; });
@@ -121,7 +214,8 @@ void decode_active_mask(Decoder& decoder) {
 }  // namespace
 
 Opcodes warp_opcodes() {
-  return {{"shfl", decode_shuffle}, {"vote", decode_vote}, {"activemask", decode_active_mask}};
+  return {{"shfl", decode_shuffle}, {"vote", decode_vote},   {"match", decode_match},
+          {"redux", decode_reduce}, {"elect", decode_elect}, {"activemask", decode_active_mask}};
 }
 
 }  // namespace lockstep::sim

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <emmintrin.h>
+#include <immintrin.h>
 
 #include <bit>
 #include <cstddef>
@@ -70,15 +70,58 @@ void for_each_lane(LaneMask mask, const Visit& visit) {
   for (; mask != 0; mask &= mask - 1) visit(first_lane(mask));
 }
 
+// The same for a short `visit`, which a whole warp runs without a search for each lane.
+template <class Visit>
+void for_each_lane_quickly(LaneMask mask, const Visit& visit) {
+  if (mask != all_lanes) return for_each_lane(mask, visit);
+#pragma GCC unroll 8
+  for (int lane = 0; lane < warp_size; ++lane) visit(lane);
+}
+
 // The lanes where a predicate is true.
 inline LaneMask true_lanes(const Row* predicate) {
-  const auto half = [](const __m128i* quads) {
-    const __m128i bytes =
-        _mm_packs_epi16(_mm_packs_epi32(quads[0], quads[1]), _mm_packs_epi32(quads[2], quads[3]));
-    return static_cast<LaneMask>(_mm_movemask_epi8(_mm_slli_epi16(bytes, 7)));
-  };
-  const auto* quads = reinterpret_cast<const __m128i*>(predicate);
-  return half(quads) | (half(quads + 4) << 16);
+  LaneMask mask = 0;
+  for (int part = 0; part < 4; ++part) {
+    const __m256i eight = _mm256_slli_epi32(reinterpret_cast<const __m256i*>(predicate)[part], 31);
+    mask |= static_cast<LaneMask>(_mm256_movemask_ps(_mm256_castsi256_ps(eight))) << (8 * part);
+  }
+  return mask;
+}
+
+// Eight narrow lanes, or four wide ones. A comparison gives all ones where it holds.
+using Narrows [[gnu::vector_size(32)]] = std::int32_t;
+using Wides [[gnu::vector_size(32)]] = std::int64_t;
+
+template <class Vector>
+bool is_zero(Vector vector) {
+  return _mm256_testz_si256(reinterpret_cast<__m256i>(vector), reinterpret_cast<__m256i>(vector)) !=
+         0;
+}
+
+// All ones in the lanes of that part of a register that the mask has.
+inline Narrows narrow_lanes(LaneMask mask, int part) {
+  constexpr Narrows bits{1, 2, 4, 8, 16, 32, 64, 128};
+  return (bits & static_cast<std::int32_t>(mask >> (8 * part))) == bits;
+}
+
+inline Wides wide_lanes(LaneMask mask, int part) {
+  constexpr Wides bits{1, 2, 4, 8};
+  return (bits & std::int64_t{mask >> (4 * part)}) == bits;
+}
+
+// Copies the lanes in the mask.
+inline void merge(Row* out, const Row* fresh, LaneMask mask, bool is_wide) {
+  if (is_wide) {
+    auto* to = reinterpret_cast<Wides*>(out);
+    for (int part = 0; part < 8; ++part)
+      to[part] =
+          wide_lanes(mask, part) != 0 ? reinterpret_cast<const Wides*>(fresh)[part] : to[part];
+  } else {
+    auto* to = reinterpret_cast<Narrows*>(out);
+    for (int part = 0; part < 4; ++part)
+      to[part] =
+          narrow_lanes(mask, part) != 0 ? reinterpret_cast<const Narrows*>(fresh)[part] : to[part];
+  }
 }
 
 // Sets out[lane] = value(lane) for the lanes in the mask.
@@ -101,7 +144,8 @@ struct LaneFunction {
 };
 
 template <class F, class Result, class... In, std::size_t... k>
-void run_lanes(Row* out, const Row* file, const Slot* in, std::index_sequence<k...> /*inputs*/) {
+[[gnu::always_inline]] inline void run_lanes(Row* out, const Row* file, const Slot* in,
+                                             std::index_sequence<k...> /*inputs*/) {
   const Row* rows[] = {file + in[k]...};
   Cell<Result>* to = cells<Result>(out);
 #pragma GCC ivdep
@@ -110,12 +154,23 @@ void run_lanes(Row* out, const Row* file, const Slot* in, std::index_sequence<k.
   }
 }
 
-// Makes a LaneFunction of a lambda without captures.
+template <class F, class Result, class... In>
+void run_narrow(Row* out, const Row* file, const Slot* in) {
+  run_lanes<F, Result, In...>(out, file, in, std::index_sequence_for<In...>());
+}
+
+template <class F, class Result, class... In>
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl")]] void run_wide(Row* out, const Row* file,
+                                                                    const Slot* in) {
+  run_lanes<F, Result, In...>(out, file, in, std::index_sequence_for<In...>());
+}
+
+// Makes a LaneFunction of a lambda without captures, with the widest vectors that the processor
+// has.
 template <class Result, class... In, class F>
 LaneFunction lanewise(F /*function*/) {
-  return {[](Row* out, const Row* file, const Slot* in) {
-            run_lanes<F, Result, In...>(out, file, in, std::index_sequence_for<In...>());
-          },
+  return {__builtin_cpu_supports("avx512vl") != 0 ? run_wide<F, Result, In...>
+                                                  : run_narrow<F, Result, In...>,
           sizeof(Result) == 8};
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <deque>
-
-#include "simulator/machine/warp.hpp"
+#include "simulator/machine/block.hpp"
 
 namespace lockstep::sim {
 
-struct LaunchShape {
-  Dim3 grid{1, 1, 1};
-  Dim3 block{1, 1, 1};
-  std::uint64_t dynamic_shared_bytes = 0;
+// What lasts from launch to launch.
+struct Machine {
+  Memory memory;
+  Settings settings;
+  RaceDetector detector;
+  std::vector<Fault> findings;  // that did not end their launch
 };
 
 // Runs one program. It keeps register files between launches, with their constants in place.
@@ -19,18 +19,15 @@ class Launcher {
 
   [[nodiscard]] const Program& program() const { return program_; }
 
-  // Runs the blocks one after another, in order. `arguments` has a pointer for each parameter.
-  // Throws a Fault whose message names the thread.
-  void run(Memory& memory, const LaunchShape& shape, void* const* arguments);
+  // Blocks share the host's threads only where no result can depend on that: global memory is not
+  // being watched for races, and the kernel has no way to see their order. `arguments` has a
+  // pointer for each parameter. Throws a Fault whose message names the thread.
+  void run(Machine& machine, const LaunchShape& shape, void* const* arguments);
 
  private:
-  void run_block(Block& block);
-  void run_warp(Warp& warp);
-
   Program program_;
-  std::deque<RegisterFile> files_;
-  std::vector<RegisterFile*> idle_files_;
-  std::vector<Warp> warps_;
+  std::uint64_t launches_ = 0;
+  std::deque<FilePool> files_;  // for each host thread
 };
 
 }  // namespace lockstep::sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,14 @@ enum class Taint : std::uint8_t {
   disjunction,  // of either, unless the other is a defined true
 };
 
+// Whether what an instruction does can depend on the order of blocks.
+enum class Sharing : std::uint8_t { none, if_result_is_read, always };
+
+// How a result follows from the first input, where that is simple enough to be seen through.
+enum class Likeness : std::uint8_t { none, copy, copy_if_second_is_zero, negation };
+
 inline constexpr Slot no_slot = -1;
+inline constexpr Slot spare_slot = 0;  // a wide register, for an instruction's own use
 
 struct Instruction {
   // The first two come first so that the interpreter finds its fast path with one comparison.
@@ -34,15 +42,20 @@ struct Instruction {
     effect,
     collective,    // an effect that first waits for the lanes named by its first input
     warp_barrier,  // only waits for them
-    barrier,
+    barrier,       // its inputs are a number and a count of threads, or 0 for all
     branch,
     exit,
   };
 
   Kind kind;
   Taint taint = Taint::any;
+  Sharing sharing = Sharing::none;
   bool guard_negated = false;
   bool has_scratch_outputs = false;  // as a scratch_compute has
+  bool is_strong = false;            // an atomic, volatile or relaxed access
+  Likeness likeness = Likeness::none;
+  bool reads_parameter = false;
+  bool gives_result = false;  // some instruction reads its first output
   std::uint8_t input_count = 0;
   std::uint8_t output_count = 0;
   std::uint16_t rounding = 0;  // an FE_ mode
@@ -65,6 +78,7 @@ struct SpecialRegister {
   Slot slot;
   void (*fill)(const Warp& warp, int axis, std::uint32_t* out);
   int axis;
+  bool is_invariant;  // the same throughout a launch
 };
 
 struct Constant {
@@ -78,7 +92,7 @@ struct Parameter {
   std::uint64_t bytes;
 };
 
-// A kernel, decoded. It does not change once made.
+// A kernel or a function, decoded.
 struct Program {
   struct Source {
     ptx::SourceLine line;
@@ -88,15 +102,24 @@ struct Program {
   std::string name;
   const ptx::Module* module = nullptr;
   std::vector<Instruction> code;
+  std::vector<Instruction> prologue;  // computes what is the same throughout a launch
   std::vector<Source> sources;        // by Instruction::statement
   std::vector<std::string> refusals;  // why a statement could not be decoded
 
-  Slot rows = 0;
+  Slot rows = spare_slot + 2;
   std::vector<Constant> constants;
   std::vector<Constant> unwritten;  // may be read before any write, so zeroed for results to repeat
   std::vector<SpecialRegister> specials;
 
-  std::vector<Parameter> parameters;
+  // Of each call, the local variables that hold its results and then its arguments.
+  std::vector<std::vector<std::uint64_t>> calls;
+  std::function<const Program&(std::uint64_t address)> find_function;
+  bool needs_stack = false;
+
+  bool is_order_free = true;  // no block can tell when another runs, unless they race
+  mutable std::vector<std::uint8_t> reached;  // by instruction, where a path has started
+
+  std::vector<Parameter> parameters;  // a function's are in local memory
   std::uint64_t parameter_bytes = 0;
   std::uint64_t shared_bytes = 0;  // dynamic shared memory starts here
   std::uint64_t local_bytes = 0;

@@ -1,33 +1,68 @@
 #include "simulator/machine/shadow.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <new>
 
 namespace lockstep::sim {
 
+void* allocate_zeroed(std::uint64_t bytes) {
+  constexpr std::uint64_t slack = 32;
+  auto* memory = static_cast<std::byte*>(std::calloc(bytes + slack, 1));
+  constexpr std::uintptr_t huge_page = 2 << 20;
+  if (memory != nullptr && bytes >= 4 * huge_page) {
+    const std::uintptr_t lead = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
+    madvise(memory + lead, bytes - lead, MADV_HUGEPAGE);
+  }
+  return memory;
+}
+
+void Shadow::share(bool is_shared) {
+  if (is_shared) bits();
+  is_shared_ = is_shared;
+}
+
 std::uint64_t Shadow::find(std::uint64_t offset, std::uint64_t end, bool defined) const {
-  if (offset < prefix_) offset = defined ? offset : prefix_;
+  const std::uint64_t known = prefix();
+  if (offset < known) offset = defined ? offset : known;
   if (offset >= end) return end;
-  if (offset < prefix_) return offset;
+  if (offset < known) return offset;
   if (!bits_) return defined ? end : offset;
   for (; offset < end; offset = (offset | 63) + 1) {
-    const std::uint64_t word = bits_[offset / 64];
+    const std::uint64_t word = std::atomic_ref(bits_[offset / 64]).load(std::memory_order_relaxed);
     const std::uint64_t matches = (defined ? word : ~word) >> (offset % 64);
     if (matches != 0) return std::min(end, offset + std::countr_zero(matches));
   }
   return end;
 }
 
+std::uint64_t Shadow::catch_up(std::uint64_t known) {
+  const std::uint64_t found = find(known, size_, false);
+  if (found != known) std::atomic_ref(prefix_).compare_exchange_strong(known, found);
+  return prefix();
+}
+
 void Shadow::undefine(std::uint64_t offset, std::uint64_t bytes) {
   if (bits_) set_bits(offset, offset + bytes, false);
-  if (offset >= prefix_ || bytes == 0) return;
-  set_bits(offset + bytes, prefix_, true);
-  prefix_ = offset;
+  for (std::uint64_t known = prefix(); offset < known && bytes > 0;) {
+    set_bits(offset + bytes, known, true);
+    if (std::atomic_ref(prefix_).compare_exchange_strong(known, offset)) return;
+  }
+}
+
+void Shadow::copy(std::uint64_t to, const Shadow& source, std::uint64_t from, std::uint64_t bytes) {
+  bool defined = true;
+  for (std::uint64_t done = 0; done < bytes; defined = !defined) {
+    const std::uint64_t next = source.find(from + done, from + bytes, !defined) - from;
+    defined ? define(to + done, next - done) : undefine(to + done, next - done);
+    done = next;
+  }
 }
 
 std::uint64_t* Shadow::bits() {
-  if (!bits_) bits_.reset(static_cast<std::uint64_t*>(std::calloc(size_ / 64 + 1, 8)));
+  if (!bits_) bits_.reset(static_cast<std::uint64_t*>(allocate_zeroed((size_ / 64 + 1) * 8)));
   if (!bits_) throw std::bad_alloc();
   return bits_.get();
 }
@@ -37,9 +72,7 @@ void Shadow::set_bits(std::uint64_t offset, std::uint64_t end, bool defined) {
   std::uint64_t* words = bits();
   for (; offset < end; offset = (offset | 63) + 1) {
     const std::uint64_t count = std::min<std::uint64_t>(end - offset, 64);
-    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - count) << (offset % 64);
-    std::uint64_t& word = words[offset / 64];
-    word = defined ? word | mask : word & ~mask;
+    set_word(words[offset / 64], ~std::uint64_t{0} >> (64 - count) << (offset % 64), defined);
   }
 }
 

@@ -10,6 +10,12 @@
 
 namespace lockstep::sim {
 
+Dim3 unravel(std::uint64_t number, const Dim3& size) {
+  return {static_cast<std::uint32_t>(number % size[0]),
+          static_cast<std::uint32_t>(number / size[0] % size[1]),
+          static_cast<std::uint32_t>(number / size[0] / size[1])};
+}
+
 std::string Site::source_line() const {
   const Program::Source& source = program->sources[statement];
   std::string outermost = program->module->describe(source.outermost);

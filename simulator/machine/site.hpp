@@ -10,6 +10,9 @@ struct Program;
 
 using Dim3 = std::array<std::uint32_t, 3>;
 
+// The place of a thread or block, counted with x fastest.
+Dim3 unravel(std::uint64_t number, const Dim3& size);
+
 // One thread at one statement.
 struct Site {
   const Program* program;

@@ -1,15 +1,19 @@
-// How a warp executes instructions. warp_paths.cpp decides which lanes do.
+// How a warp executes instructions. warp_waits.cpp has how its lanes wait for each other.
 #include "simulator/machine/warp.hpp"
 
 #include <algorithm>
 #include <cfenv>
 
-#include "simulator/fault.hpp"
+#include "simulator/machine/block.hpp"
 
 namespace lockstep::sim {
 namespace {
 
 using Kind = Instruction::Kind;
+
+// After this many backward branches other lanes and warps get a turn, in case this is a spin.
+constexpr int loops_per_slice = 4096;
+constexpr int polls_per_slice = 8;
 
 void fill(Row* file, const Constant& constant) {
   if (constant.is_wide) {
@@ -35,60 +39,159 @@ RegisterFile::RegisterFile(const Program& program) : rows(program.rows), undefin
   for (const Constant& constant : program.constants) fill(rows.data(), constant);
 }
 
-Warp::Warp(Block& block, std::uint32_t number)
+Warp::Warp(Block& block, std::uint32_t first_thread)
     : block_(&block),
-      code_(block.program.code.data()),
+      program_(&block.launch.program),
+      code_(program_->code.data()),
       current_(code_),
-      first_thread_(number * warp_size) {
-  const std::uint32_t threads = block.size[0] * block.size[1] * block.size[2] - first_thread_;
+      first_thread_(first_thread) {
+  const std::uint32_t threads = block.launch.shape.threads() - first_thread_;
   alive_ = threads >= warp_size ? all_lanes : lane_bit(static_cast<int>(threads)) - 1;
-  add_path({0, alive_});
+  ready_.add(0, alive_);
+}
+
+Warp::Warp(const Warp& caller, const Program& function, LaneMask lanes, std::uint32_t frame)
+    : block_(caller.block_),
+      program_(&function),
+      code_(function.code.data()),
+      current_(code_),
+      first_thread_(caller.first_thread_),
+      alive_(lanes),
+      frame_(frame),
+      first_undefined_(caller.first_undefined_) {
+  ready_.add(0, alive_);
 }
 
 void Warp::start(RegisterFile& file) {
   file_ = &file;
   rows_ = file.rows.data();
-  for (const Constant& unwritten : block_->program.unwritten) fill(rows_, unwritten);
-  for (const SpecialRegister& special : block_->program.specials) {
-    special.fill(*this, special.axis, cells<std::uint32_t>(row(special.slot)));
+  if (std::exchange(file.launch, block_->launch.number) != block_->launch.number) run_prologue();
+  for (const Constant& unwritten : program_->unwritten) fill(rows_, unwritten);
+  for (const SpecialRegister& special : program_->specials) {
+    if (!special.is_invariant)
+      special.fill(*this, special.axis, cells<std::uint32_t>(row(special.slot)));
+  }
+}
+
+void Warp::run_prologue() {
+  for (const SpecialRegister& special : program_->specials) {
+    if (special.is_invariant)
+      special.fill(*this, special.axis, cells<std::uint32_t>(row(special.slot)));
+  }
+  for (const Instruction& instruction : program_->prologue) {
+    instruction.kind == Kind::effect
+        ? instruction.effect(*this, instruction, all_lanes)
+        : instruction.compute.run(row(instruction.out[0]), rows_, instruction.in.data());
   }
 }
 
 Dim3 Warp::thread(int lane) const {
-  const std::uint32_t number = first_thread_ + lane;
-  const Dim3& size = block_->size;
-  return {number % size[0], number / size[0] % size[1], number / size[0] / size[1]};
+  return unravel(first_thread_ + lane, block_->launch.shape.block);
 }
 
-Site Warp::site(int lane) const {
-  return {&block_->program, current_->statement, block_->index, thread(lane)};
+Site Warp::site(std::uint32_t statement, int lane) const {
+  return {program_, statement, block_->index, thread(lane)};
 }
 
-void Warp::run_path(Path path) {
+WarpExtras& Warp::extras() {
+  if (!extras_) extras_ = std::make_unique<WarpExtras>();
+  return *extras_;
+}
+
+void Warp::blame(const Fault& fault) const {
+  Fault placed = fault;
+  if (!fault.names_thread)
+    placed = {fault.kind, fault.cause,
+              fmt::format("{}, {}", fault.what(), site(fault.lane).describe())};
+  placed.names_thread = true;
+  throw std::move(placed);
+}
+
+// The interpreter's loop. It goes from path to path until none is ready or the turn is over.
+void Warp::run_paths() {
   Row* const rows = rows_;
-  for (const Instruction* instruction = code_ + path.next;;) {
-    if (!tainted_) {
-      const Kind unmasked = path.lanes == alive_ ? Kind::compute : Kind::scratch_compute;
-      for (; instruction->kind <= unmasked; ++instruction) {
-        instruction->compute.run(rows + instruction->out[0], rows, instruction->in.data());
+  const Instruction* const code = code_;
+  std::uint8_t* const reached = program_->reached.data();
+  auto [next, lanes] = ready_.take_earliest();
+  for (;;) {
+    if (const std::atomic_ref mark(reached[next]); mark.load(std::memory_order_relaxed) == 0)
+      mark.store(1, std::memory_order_relaxed);
+    const Instruction* instruction = code + next;
+    const Kind unmasked = lanes == alive_ ? Kind::compute : Kind::scratch_compute;
+    for (;; ++instruction) {
+      if (!tainted_) {
+        for (; instruction->kind <= unmasked; ++instruction)
+          instruction->compute.run(rows + instruction->out[0], rows, instruction->in.data());
+      }
+      current_ = instruction;
+      if (instruction->kind > Kind::effect) break;
+      if (instruction->kind == Kind::effect) {
+        if (const LaneMask active = guarded(*instruction, lanes); active != 0)
+          instruction->effect(*this, *instruction, active);
+      } else if (instruction->kind == Kind::compute && !tainted_) {
+        Row result[2];
+        instruction->compute.run(result, rows, instruction->in.data());
+        merge(rows + instruction->out[0], result, lanes, instruction->compute.is_wide);
+      } else {
+        compute_masked(*instruction, lanes);
       }
     }
-    current_ = instruction;
-    if (instruction->kind <= Kind::special_compute) {
-      compute_masked(*instruction++, path.lanes);
-    } else if (instruction->kind == Kind::effect) {
-      const LaneMask lanes = guarded(*instruction, path.lanes);
-      if (lanes != 0) instruction->effect(*this, *instruction, lanes);
-      ++instruction;
+
+    const auto at = static_cast<std::uint32_t>(instruction - code);
+    if (instruction->kind == Kind::branch) {
+      const LaneMask taken = guarded(*instruction, lanes);
+      next = taken != 0 ? instruction->taken : instruction->not_taken;
+      if (taken != 0 && taken != lanes) {
+        const LaneMask later = instruction->taken > instruction->not_taken ? taken : lanes & ~taken;
+        next = std::min(instruction->taken, instruction->not_taken);
+        ready_.add(std::max(instruction->taken, instruction->not_taken), later);
+        lanes &= ~later;
+      }
+      if (next <= at && --loops_left_ <= 0) return yielded_.add(next, lanes);
+    } else if (instruction->kind == Kind::exit) {
+      exit_lanes(std::exchange(lanes, 0));
     } else {
-      path.next = static_cast<std::uint32_t>(instruction - code_);
-      if (instruction->kind == Kind::exit) return exit_lanes(path.lanes);
-      const bool goes_on = instruction->kind == Kind::branch ? branch(*instruction, path)
-                                                             : gather(*instruction, path);
-      if (!goes_on) return;
-      instruction = code_ + path.next;
+      const LaneMask arriving = guarded(*instruction, lanes);
+      ready_.add(at + 1, lanes & ~arriving);
+      next = at + 1;
+      lanes =
+          arriving != 0 && instruction->kind != Kind::barrier ? gather(*instruction, arriving) : 0;
+      if (arriving != 0 && instruction->kind == Kind::barrier)
+        wait_at_barrier(*instruction, arriving);
     }
+
+    if (lanes != 0 && next < ready_.earliest()) continue;
+    ready_.add(next, lanes);
+    if (ready_.empty()) return;
+    const Path path = ready_.take_earliest();
+    next = path.next;
+    lanes = path.lanes;
   }
+}
+
+inline void Warp::wait_at_barrier(const Instruction& instruction, LaneMask lanes) {
+  const auto operand = [&](int i) {
+    return cells<std::uint32_t>(row(instruction.in[i]))[first_lane(lanes)];
+  };
+  const std::uint32_t barrier = operand(0) % Block::barrier_count;
+  wait_ = {at_barrier_ == 0 || wait_.barrier == barrier ? barrier : Wait::none, operand(1)};
+  at_barrier_ |= lanes;
+  waiting_.add(static_cast<std::uint32_t>(&instruction - code_), lanes);
+}
+
+void Warp::run() {
+  loops_left_ = loops_per_slice;
+  if (ready_.empty()) ready_ = std::exchange(yielded_, {});
+  try {
+    run_paths();
+  } catch (const Fault& fault) {
+    blame(fault);
+  }
+}
+
+void Warp::note_poll() {
+  ++block_->polls;
+  loops_left_ -= loops_per_slice / polls_per_slice;
 }
 
 void Warp::compute_masked(const Instruction& instruction, LaneMask lanes) {
@@ -104,11 +207,7 @@ void Warp::compute_masked(const Instruction& instruction, LaneMask lanes) {
   if (instruction.rounding != FE_TONEAREST) std::fesetround(instruction.rounding);
   instruction.compute.run(in_place ? out : result, rows_, instruction.in.data());
   if (instruction.rounding != FE_TONEAREST) std::fesetround(FE_TONEAREST);
-  if (in_place) return;
-  const auto merge = [&]<class T>(T) {
-    blend<T>(out, written, [&](auto lane) { return cells<T>(result)[lane]; });
-  };
-  instruction.compute.is_wide ? merge(std::uint64_t{}) : merge(std::uint32_t{});
+  if (!in_place) merge(out, result, written, instruction.compute.is_wide);
 }
 
 LaneMask Warp::undefined_result(const Instruction& instruction) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <utility>
 
 #include "simulator/fault.hpp"
 
@@ -57,11 +58,16 @@ Variable parse_variable(Lexer& lexer) {
       variable.type = find_type(part).value_or(variable.type);
       is_pointer = is_pointer || part == "ptr";
       if (part == "v2" || part == "v4") count = part[1] - '0';
+      if (part == "attribute") {
+        while (!lexer.accept(")"))
+          variable.is_managed = lexer.take() == ".managed" || variable.is_managed;
+      }
       if (part != "align") continue;
       const std::uint64_t alignment = lexer.take_integer();
       if (!is_pointer) variable.alignment = alignment;
     }
   }
+  if (variable.alignment > max_variable_bytes) unsupported("a variable's alignment is too large");
   variable.space = space.value_or(Space::global);
   variable.name = lexer.take();
   variable.bytes = count * variable.type.bits / 8;
@@ -92,16 +98,27 @@ Term parse_term(Lexer& lexer) {
   return term;
 }
 
-std::string initial_bytes(const Variable& variable) {
+std::string initial_bytes(const Variable& variable,
+                          const std::function<std::uint64_t(std::string_view)>& address_of) {
   std::string bytes;
   if (variable.initializer == nullptr) return bytes;
   for (Lexer lexer(variable.initializer); lexer.peek() != ";";) {
     if (lexer.accept("{") || lexer.accept("}") || lexer.accept(",")) continue;
-    const Term term = parse_term(lexer);
-    if (term.kind == Term::Kind::name) {
-      unsupported("{} is initialised with an address", variable.name);
+    // A literal, or an address as in `f`, `generic(x)+4`, or for one byte of it
+    // `0xff00(generic(x))`.
+    Term term = parse_term(lexer);
+    std::uint64_t mask = ~std::uint64_t{0};
+    if (term.kind == Term::Kind::integer && lexer.accept("("))
+      mask = std::exchange(term, parse_term(lexer)).value;
+    if (term.name == "generic" && lexer.accept("(")) {
+      term = parse_term(lexer);
+      lexer.expect(")");
+      if (lexer.accept("+")) term.offset = static_cast<std::int64_t>(lexer.take_integer());
     }
-    const std::uint64_t value = term.literal(variable.type);
+    lexer.accept(")");
+    const std::uint64_t whole = term.kind == Term::Kind::name ? address_of(term.name) + term.offset
+                                                              : term.literal(variable.type);
+    const std::uint64_t value = mask == 0 ? 0 : (whole & mask) >> std::countr_zero(mask);
     bytes.append(reinterpret_cast<const char*>(&value), variable.type.bits / 8);
   }
   if (bytes.size() > variable.bytes) unsupported("{} has too many initial values", variable.name);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "simulator/ptx/lexer.hpp"
 #include "simulator/ptx/syntax.hpp"
 
@@ -16,6 +18,7 @@ Variable parse_variable(Lexer& lexer);
 Term parse_term(Lexer& lexer);
 
 // The bytes that a variable starts with.
-std::string initial_bytes(const Variable& variable);
+std::string initial_bytes(const Variable& variable,
+                          const std::function<std::uint64_t(std::string_view)>& address_of);
 
 }  // namespace lockstep::sim::ptx

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "simulator/fault.hpp"
 
@@ -9,13 +10,20 @@ namespace lockstep::sim::ptx {
 namespace {
 
 constexpr std::size_t max_statements = 1 << 22;
+constexpr std::size_t max_depth = 512;
 
 // For each `.param` name of a function, the local variable that stands for it.
 using Renames = std::map<std::string_view, std::string_view>;
 
+bool has_label(const Statement& statement) {
+  return statement.operands.size() == 1 && statement.operands[0].size() == 1 &&
+         statement.operands[0][0].kind == Term::Kind::label;
+}
+
 class Inliner {
  public:
-  Inliner(const Module& module, Kernel& kernel) : module_(module), kernel_(kernel) {}
+  Inliner(const Module& module, Kernel& kernel, std::string_view name)
+      : module_(module), kernel_(kernel), active_{name} {}
 
   // Appends the body to the kernel's statements. Its registers start at `first_register`.
   void append(const std::vector<Statement>& body, const std::vector<Variable>& arguments,
@@ -35,7 +43,7 @@ class Inliner {
         statement.operands = {{{Term::Kind::label, false, body.size()}}};
       }
       if (statement.opcode.starts_with("call") && append_callee(statement)) continue;
-      if (statement.opcode.starts_with("bra")) branches.push_back(out.size());
+      if (has_label(statement)) branches.push_back(out.size());
       out.push_back(std::move(statement));
     }
     starts.push_back(out.size());
@@ -83,6 +91,7 @@ class Inliner {
         std::ranges::count(active_, named->front().name) > 0)
       return false;
     const Kernel callee = module_.parse_function(named->front().name);
+    if (active_.size() == max_depth) unsupported("calls are nested more than {} deep", max_depth);
 
     Renames renames;
     auto parameter = callee.variables.begin();
@@ -111,13 +120,20 @@ class Inliner {
 
 }  // namespace
 
-void inline_calls(const Module& module, Kernel& kernel) {
-  if (std::ranges::none_of(kernel.statements,
-                           [](const Statement& one) { return one.opcode.starts_with("call"); }))
+void inline_calls(const Module& module, Kernel& kernel, std::string_view name) {
+  Renames own;
+  for (Variable& parameter :
+       std::span(kernel.variables).first(name.empty() ? 0 : kernel.parameter_count)) {
+    parameter.space = Space::local;
+    own[parameter.name] = parameter.name;
+  }
+  if (name.empty() && std::ranges::none_of(kernel.statements, [](const Statement& one) {
+        return one.opcode.starts_with("call");
+      }))
     return;
   const std::vector<Statement> body = std::move(kernel.statements);
   kernel.statements.clear();
-  Inliner(module, kernel).append(body, kernel.call_arguments, {}, 0, nullptr);
+  Inliner(module, kernel, name).append(body, kernel.call_arguments, own, 0, nullptr);
 }
 
 }  // namespace lockstep::sim::ptx

@@ -4,8 +4,8 @@
 
 namespace lockstep::sim::ptx {
 
-// Replaces each call with the body of its function. Arguments and results then pass through local
-// memory. A recursive or indirect call, or one of a function without a body, is left as it is.
-void inline_calls(const Module& module, Kernel& kernel);
+// Replaces each call that is neither recursive nor indirect with the function's body. Arguments
+// pass through local memory, and so do the parameters of `kernel` if it is the function `name`.
+void inline_calls(const Module& module, Kernel& kernel, std::string_view name);
 
 }  // namespace lockstep::sim::ptx

@@ -50,6 +50,7 @@ class KernelParser {
       kernel_.max_threads = lexer_.take_integer();
       while (lexer_.accept(",")) kernel_.max_threads *= lexer_.take_integer();
     }
+    kernel_.parameter_count = kernel_.variables.size();
     open_scope();
   }
 
@@ -168,14 +169,42 @@ class KernelParser {
     statement.opcode = lexer_.take();
     if (lexer_.accept(":")) {
       scopes_[scope_].labels[statement.opcode] = kernel_.statements.size();
+      if (lexer_.accept(".branchtargets")) parse_targets(statement.opcode);
       return;
     }
     while (!lexer_.accept(";")) {
       statement.operands.push_back(parse_operand());
       lexer_.accept(",");
     }
+    statement.opcode.starts_with("brx.idx") && !statement.guard ? add_switch(statement)
+                                                                : add(std::move(statement));
+  }
+
+  void add(Statement statement) {
     kernel_.statements.push_back(std::move(statement));
     statement_scopes_.push_back(scope_);
+  }
+
+  void parse_targets(std::string_view table) {
+    do {
+      tables_[table].push_back(parse_term(lexer_));
+    } while (lexer_.accept(","));
+  }
+
+  // A jump table becomes a comparison and a branch for each of its entries.
+  void add_switch(const Statement& jump) {
+    if (jump.operands.size() != 2 || jump.operands[1].size() != 1) return add(jump);
+    const Term matches{Term::Kind::reg, false, kernel_.register_is_wide.size()};
+    kernel_.register_is_wide.push_back(false);
+    for (std::uint64_t index = 0; const Term& target : tables_[jump.operands[1][0].name]) {
+      add({"setp.eq.u32",
+           {},
+           {{matches}, jump.operands[0], {{Term::Kind::integer, false, index++}}},
+           source_,
+           outermost_});
+      add({"bra", matches, {{target}}, source_, outermost_});
+    }
+    add({"trap", {}, {}, source_, outermost_});
   }
 
   void resolve_labels() {
@@ -196,6 +225,7 @@ class KernelParser {
   std::vector<Scope> scopes_;
   std::size_t scope_ = no_scope;
   std::vector<std::size_t> statement_scopes_;
+  std::map<std::string_view, std::vector<Term>> tables_;
   SourceLine source_;
   SourceLine outermost_;
   std::map<Position, SourceLine> outermost_of_;

@@ -19,6 +19,7 @@ Module::Module(std::string text) : text_(std::move(text)) {
         while (!lexer.accept(")")) lexer.take();
       }
       const std::string_view name = lexer.take();
+      declared_.insert(name);
       if (lexer.skip_definition()) functions_[name] = start;
     } else if (lexer.accept(".section")) {
       lexer.skip_definition();
@@ -39,12 +40,30 @@ Kernel Module::parse(std::string_view kernel_name) const {
   const auto found = kernels_.find(kernel_name);
   if (found == kernels_.end()) unsupported("the PTX has no kernel {}", kernel_name);
   Kernel kernel = parse_kernel(found->second);
-  inline_calls(*this, kernel);
+  inline_calls(*this, kernel, {});
   return kernel;
 }
 
 Kernel Module::parse_function(std::string_view name) const {
   return parse_kernel(functions_.at(name));
+}
+
+Kernel Module::parse_callable(std::string_view name) const {
+  Kernel function = parse_function(name);
+  inline_calls(*this, function, name);
+  return function;
+}
+
+std::vector<std::string_view> Module::kernel_names() const {
+  std::vector<std::string_view> names;
+  names.reserve(kernels_.size());
+  for (const auto& [name, text] : kernels_) names.push_back(name);
+  return names;
+}
+
+std::string_view Module::path_of(SourceLine source) const {
+  const auto found = files_.find(source.file);
+  return found == files_.end() ? "" : found->second;
 }
 
 const Variable* Module::find_variable(std::string_view name) const {
@@ -53,10 +72,9 @@ const Variable* Module::find_variable(std::string_view name) const {
 }
 
 std::string Module::describe(SourceLine source) const {
-  const auto found = files_.find(source.file);
-  if (found == files_.end()) return {};
+  const std::string_view path = path_of(source);
+  if (path.empty()) return {};
   // Without its folder, a message is the same wherever the library was built.
-  const std::string_view path = found->second;
   return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), source.line);
 }
 

@@ -73,11 +73,13 @@ struct Variable {
   std::uint64_t bytes;  // 0 for dynamic shared memory
   Type type;
   const char* initializer;  // the text after `=`, if any
+  bool is_managed = false;
 };
 
 // Or a function.
 struct Kernel {
   std::vector<Variable> variables;  // the results and parameters first, in order
+  std::size_t parameter_count = 0;
   std::vector<Variable> call_arguments;
   std::set<std::string> made_names;
   std::vector<bool> register_is_wide;

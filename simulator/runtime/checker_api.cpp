@@ -18,12 +18,17 @@ void with_allocation(const void* first, size_t bytes, const Action& action) {
 }
 
 int set_architecture(int number) {
-  const auto* found = std::ranges::find(architectures, number, &Architecture::number);
-  if (found == architectures.end()) return 0;
   Device& device = Device::instance();
   const std::scoped_lock lock(device.mutex);
-  device.architecture = *found;
-  return 1;
+  return device.choose_architecture(number) ? 1 : 0;
+}
+
+void schedule(std::uint64_t seed, int threads, std::uint64_t* progress) {
+  Device& device = Device::instance();
+  const std::scoped_lock lock(device.mutex);
+  device.machine.settings.seed = seed;
+  device.machine.settings.progress = progress;
+  device.machine.settings.threads = std::max(threads, 1);
 }
 
 void confine(const void* first, size_t bytes, const char* name, int read_only) {
@@ -66,7 +71,7 @@ int take_finding(LockstepSimFinding* finding) {
   const std::scoped_lock lock(device.mutex);
   if (device.findings.empty()) return 0;
   taken = std::move(device.findings.front());
-  device.findings.pop_front();
+  device.findings.erase(device.findings.begin());
   *finding = {taken->kind, taken->cause.c_str(), taken->what()};
   return 1;
 }
@@ -76,7 +81,7 @@ int take_finding(LockstepSimFinding* finding) {
 
 const LockstepSimulator* lockstep_simulator() {
   using namespace lockstep::sim;
-  static constexpr LockstepSimulator simulator{set_architecture, confine, mark_undefined,
-                                               require_defined, take_finding};
+  static constexpr LockstepSimulator simulator{set_architecture, confine,      mark_undefined,
+                                               require_defined,  take_finding, schedule};
   return &simulator;
 }

@@ -1,5 +1,8 @@
 #include "simulator/runtime/device.hpp"
 
+#include <algorithm>
+#include <sstream>
+
 namespace lockstep::sim {
 namespace {
 
@@ -34,6 +37,7 @@ void load_binary(Device& device, Binary& binary, const char* kernel) {
 
 cudaError_t error_for(const Fault& fault) {
   if (fault.kind == LOCKSTEP_SIM_UNSUPPORTED) return cudaErrorNotSupported;
+  if (fault.cause == "assertion") return cudaErrorAssert;
   if (fault.kind != LOCKSTEP_SIM_MEMORY) return cudaErrorLaunchFailure;
   return fault.cause.starts_with("misaligned") ? cudaErrorMisalignedAddress
                                                : cudaErrorIllegalAddress;
@@ -47,6 +51,42 @@ Device& Device::instance() {
   return *device;
 }
 
+Device::Device() {
+  const char* given = std::getenv(LOCKSTEP_SIM_PROGRAM_VARIABLE);
+  if (given == nullptr) return;
+  Settings& settings = machine.settings;
+  std::istringstream fields(given);
+  int number = 0;
+  std::string path;
+  fields >> number >> settings.seed >> settings.threads >> settings.checks_races >>
+      settings.race_memory;
+  std::getline(fields >> std::ws, path);
+  memory.starts_undefined = settings.checks_races;
+  log.emplace(path);
+  if (choose_architecture(number)) return;
+  findings.emplace_back(LOCKSTEP_SIM_UNSUPPORTED, "not simulated",
+                        fmt::format("the simulator does not know sm_{}", number));
+  sticky_error = cudaErrorNotSupported;
+}
+
+bool Device::choose_architecture(int number) {
+  const auto* found = std::ranges::find(architectures, number, &Architecture::number);
+  if (found != architectures.end()) architecture = *found;
+  return found != architectures.end();
+}
+
+void Device::settle_findings() {
+  if (log) log->add(std::exchange(findings, {}));
+  // The last may be the one that ended a launch.
+  if (findings.size() > max_findings)
+    findings.erase(findings.begin() + max_findings - 1, findings.end() - 1);
+}
+
+LoadedModule& Device::load(Binary& binary, const char* wanted) {
+  if (!binary.module) load_binary(*this, binary, wanted);
+  return *binary.module;
+}
+
 Function& Device::load(const void* stub) {
   const auto found = functions.find(stub);
   if (found == functions.end()) {
@@ -54,15 +94,13 @@ Function& Device::load(const void* stub) {
                   "a launch failed: the function is not a registered kernel");
   }
   Function& function = found->second;
-  if (!function.launcher) {
-    if (!function.binary->module) load_binary(*this, *function.binary, function.name);
-    function.launcher = std::make_unique<Launcher>(function.binary->module->decode(function.name));
-  }
+  if (!function.launcher)
+    function.launcher =
+        std::make_unique<Launcher>(load(*function.binary, function.name).decode(function.name));
   return function;
 }
 
 cudaError_t Device::absorb_fault() {
-  if (findings.size() == max_findings) findings.pop_back();
   try {
     throw;
   } catch (const Refusal& refusal) {

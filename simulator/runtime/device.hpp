@@ -10,6 +10,7 @@
 #include "simulator/decode/loaded_module.hpp"
 #include "simulator/fault.hpp"
 #include "simulator/machine/launcher.hpp"
+#include "simulator/runtime/program_log.hpp"
 
 namespace lockstep::sim {
 
@@ -49,6 +50,12 @@ struct Function {
   std::optional<std::uint64_t> max_dynamic_shared_bytes;
 };
 
+struct Variable {
+  Binary* binary;
+  const char* name;
+  bool is_managed;  // its twin is then a pointer to it
+};
+
 // Fails an API call with an error that does not outlast it.
 struct Refusal : Fault {
   cudaError_t error;
@@ -60,20 +67,32 @@ struct Refusal : Fault {
 // All that the stand-in runtime keeps.
 struct Device {
   static Device& instance();
+  Device();
 
   std::mutex mutex;
   Architecture architecture = architectures[4];
-  Memory memory;
+  Machine machine;
+  Memory& memory = machine.memory;
   std::list<Binary> binaries;
   std::unordered_map<const void*, Function> functions;  // by the address of the host stub
-  std::deque<Fault> findings;
+  std::unordered_map<const void*, Variable> variables;  // by the address of the host's twin
+  std::vector<Fault>& findings = machine.findings;
+  std::optional<ProgramLog> log;  // where a whole program is being checked
   cudaError_t sticky_error = cudaSuccess;
+
+  // False if the simulator does not know it.
+  bool choose_architecture(int number);
+
+  LoadedModule& load(Binary& binary, const char* wanted);
 
   // Decodes the kernel on first use.
   Function& load(const void* stub);
 
   // Turns the exception being handled into a finding and an error.
   cudaError_t absorb_fault();
+
+  // Hands the findings to the log, or drops those past a limit.
+  void settle_findings();
 };
 
 cudaError_t& last_error();
@@ -90,8 +109,14 @@ cudaError_t api_call(const Body& body) {
   } catch (...) {
     error = device.absorb_fault();
   }
+  if (device.log || !device.findings.empty()) device.settle_findings();
   if (error != cudaSuccess) last_error() = error;
   return error;
+}
+
+// For calls that have nothing to do here but report a sticky error.
+inline cudaError_t no_effect() {
+  return api_call([](Device& /*device*/) { return cudaSuccess; });
 }
 
 }  // namespace lockstep::sim

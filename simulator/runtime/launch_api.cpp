@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "simulator/runtime/device.hpp"
+#include "simulator/runtime/lines.hpp"
 
 using namespace lockstep::sim;
 
@@ -18,9 +18,16 @@ struct Configuration {
 
 // A stack, since evaluating a launch's arguments may launch other kernels.
 thread_local std::vector<Configuration> configurations;
+thread_local bool has_chevrons = false;  // the next launch
 
 bool fits(const Dim3& size, const Dim3& limit) {
   return std::ranges::equal(size, limit, [](auto a, auto most) { return a >= 1 && a <= most; });
+}
+
+std::uint64_t dynamic_shared_room(const Function& function) {
+  const std::uint64_t fixed = function.launcher->program().shared_bytes;
+  return function.max_dynamic_shared_bytes.value_or(
+      default_shared_bytes - std::min<std::uint64_t>(fixed, default_shared_bytes));
 }
 
 void check_limits(const Function& function, const LaunchShape& shape) {
@@ -46,13 +53,52 @@ void check_limits(const Function& function, const LaunchShape& shape) {
            fmt::format("the block has {} threads, but the kernel's launch bounds allow {}", threads,
                        program.max_threads));
   }
-  const std::uint64_t room = function.max_dynamic_shared_bytes.value_or(
-      default_shared_bytes - std::min<std::uint64_t>(program.shared_bytes, default_shared_bytes));
+  const std::uint64_t room = dynamic_shared_room(function);
   if (shape.dynamic_shared_bytes > room) {
     refuse(cudaErrorInvalidValue, "too much shared memory",
            fmt::format("it asks for {} bytes of dynamic shared memory, but may have {}",
                        shape.dynamic_shared_bytes, room));
   }
+}
+
+int resident_blocks(const Device& device, const Program& program, int threads,
+                    std::uint64_t dynamic_shared) {
+  const std::uint64_t available = std::uint64_t{1024} * device.architecture.shared_kib_per_block;
+  return std::min({16, device.architecture.threads_per_multiprocessor / threads,
+                   static_cast<int>(available / std::max<std::uint64_t>(
+                                                    program.shared_bytes + dynamic_shared, 1))});
+}
+
+cudaError_t launch(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                   bool is_cooperative) {
+  const bool is_silent = std::exchange(has_chevrons, false);
+  return api_call([&](Device& device) {
+    if (device.log && is_silent) device.log->expect_silent_failure();
+    Function& function = device.load(stub);
+    LaunchShape shape{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes};
+    check_limits(function, shape);
+    Region* workspace = nullptr;
+    if (is_cooperative) {
+      const int each = resident_blocks(device, function.launcher->program(),
+                                       static_cast<int>(shape.threads()), shared_bytes);
+      if (std::cmp_greater(shape.blocks(), each * multiprocessors))
+        return cudaErrorCooperativeLaunchTooLarge;
+      workspace = device.memory.allocate(256, "the grid's barrier");
+      if (workspace == nullptr) return cudaErrorMemoryAllocation;
+      workspace->shadow.define(0, workspace->size);
+      shape.workspace = workspace->address;
+    }
+    function.launcher->run(device.machine, shape, arguments);
+    if (workspace != nullptr) device.memory.release(*workspace);
+    record_lines(device, function);
+    return cudaSuccess;
+  });
+}
+
+void register_variable(void** binary, const void* twin, const char* name, bool is_managed) {
+  Device& device = Device::instance();
+  const std::scoped_lock lock(device.mutex);
+  device.variables[twin] = {reinterpret_cast<Binary*>(binary), name, is_managed};
 }
 
 }  // namespace
@@ -66,16 +112,30 @@ void** __cudaRegisterFatBinary(void* wrapper) {
   return reinterpret_cast<void**>(&device.binaries.emplace_back(wrapper));
 }
 
-char __cudaInitModule(void** /*binary*/) { return 1; }
+// Called before the host first uses a managed variable.
+char __cudaInitModule(void** binary) {
+  api_call([&](Device& device) {
+    for (const auto& [twin, variable] : device.variables) {
+      if (!variable.is_managed || variable.binary != reinterpret_cast<Binary*>(binary)) continue;
+      const Region* region =
+          device.load(*variable.binary, variable.name).find_global(variable.name);
+      if (region != nullptr) *static_cast<void**>(const_cast<void*>(twin)) = region->data;
+    }
+    return cudaSuccess;
+  });
+  return 1;
+}
 
 void __cudaRegisterFatBinaryEnd(void** /*binary*/) {}
 
 void __cudaUnregisterFatBinary(void** binary) {
   Device& device = Device::instance();
   const std::scoped_lock lock(device.mutex);
-  std::erase_if(device.functions, [&](const auto& entry) {
+  const auto is_its = [&](const auto& entry) {
     return entry.second.binary == reinterpret_cast<Binary*>(binary);
-  });
+  };
+  std::erase_if(device.functions, is_its);
+  std::erase_if(device.variables, is_its);
 }
 
 void __cudaRegisterFunction(void** binary, const char* stub, char* /*device_function*/,
@@ -85,8 +145,14 @@ void __cudaRegisterFunction(void** binary, const char* stub, char* /*device_func
   device.functions.try_emplace(stub, reinterpret_cast<Binary*>(binary), name);
 }
 
-// Variables get their memory when a kernel that uses them is decoded.
-void __cudaRegisterVar() {}
+// Variables get their memory when they are first used.
+void __cudaRegisterVar(void** binary, const char* twin, char* /*address*/, const char* name) {
+  register_variable(binary, twin, name, false);
+}
+
+void __cudaRegisterManagedVar(void** binary, void** pointer, char* /*address*/, const char* name) {
+  register_variable(binary, static_cast<const void*>(pointer), name, true);
+}
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, void* stream) {
   configurations.push_back({grid, block, shared_bytes, stream});
@@ -102,6 +168,7 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_b
   *shared_bytes = top.shared_bytes;
   *stream = top.stream;
   configurations.pop_back();
+  has_chevrons = true;
   return cudaSuccess;
 }
 
@@ -118,28 +185,34 @@ cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void**
 
 cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t /*stream*/) {
-  return api_call([&](Device& device) {
-    Function& function = device.load(stub);
-    const LaunchShape shape{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes};
-    check_limits(function, shape);
-    function.launcher->run(device.memory, shape, arguments);
-    return cudaSuccess;
-  });
+  return launch(stub, grid, block, arguments, shared_bytes, false);
 }
 
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* stub,
+cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes, cudaStream_t /*stream*/) {
+  return launch(stub, grid, block, arguments, shared_bytes, true);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub,
                                 void** arguments) {
+  bool is_cooperative = false;
   const cudaError_t error = api_call([&](Device& /*device*/) {
-    for (const cudaLaunchAttribute& attribute : std::span(launch->attrs, launch->numAttrs)) {
-      // That one only allows launches to overlap.
-      if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization) continue;
-      unsupported("the simulator lacks launch attribute {}", static_cast<int>(attribute.id));
+    for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+      if (attribute.id == cudaLaunchAttributeCooperative)
+        is_cooperative = attribute.val.cooperative != 0;
+      // The others only tune speed, or let launches overlap.
+      if (attribute.id == cudaLaunchAttributeClusterDimension)
+        unsupported("the simulator lacks clusters");
     }
     return cudaSuccess;
   });
   if (error != cudaSuccess) return error;
-  return cudaLaunchKernel(stub, launch->gridDim, launch->blockDim, arguments,
-                          launch->dynamicSmemBytes, launch->stream);
+  return launch(stub, config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes,
+                is_cooperative);
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void* /*stub*/, cudaFuncCache /*config*/) {
+  return no_effect();
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
@@ -154,6 +227,9 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* st
     attributes->numRegs = 32;
     attributes->ptxVersion = function.binary->architecture;
     attributes->binaryVersion = device.architecture.number;
+    attributes->cacheModeCA = 0;
+    attributes->maxDynamicSharedSizeBytes = static_cast<int>(dynamic_shared_room(function));
+    attributes->preferredShmemCarveout = -1;
     return cudaSuccess;
   });
 }
@@ -179,12 +255,15 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
                                                                    unsigned /*flags*/) {
   return api_call([&](Device& device) {
     if (threads <= 0) return cudaErrorInvalidValue;
-    const std::uint64_t shared = device.load(stub).launcher->program().shared_bytes + shared_bytes;
-    const std::uint64_t available = std::uint64_t{1024} * device.architecture.shared_kib_per_block;
-    *blocks = std::min({16, device.architecture.threads_per_multiprocessor / threads,
-                        static_cast<int>(available / std::max<std::uint64_t>(shared, 1))});
+    *blocks = resident_blocks(device, device.load(stub).launcher->program(), threads, shared_bytes);
     return cudaSuccess;
   });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub,
+                                                          int threads, size_t shared_bytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, stub, threads, shared_bytes,
+                                                                0);
 }
 
 }  // extern "C"

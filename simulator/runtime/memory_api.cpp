@@ -1,107 +1,114 @@
-// Streams are ignored: every call has finished when it returns.
-#include <cstring>
-
+// Allocation. Streams are ignored: every call has finished when it returns.
 #include "simulator/runtime/device.hpp"
 
 using namespace lockstep::sim;
 
 namespace {
 
-// One side of a copy: device memory if it has a region, and host memory otherwise.
-struct Side {
-  Region* region;
-  std::uint64_t offset;
-  std::byte* data;
-};
+constexpr std::string_view pinned = "pinned memory";
+constexpr std::string_view registered = "registered memory";
+constexpr std::string_view managed = "managed memory";
+constexpr std::string_view plain = "an allocation";
 
-std::optional<Side> find_side(Device& device, const void* pointer, size_t bytes) {
-  const auto address = reinterpret_cast<std::uint64_t>(pointer);
-  if (device.memory.find(address).name.empty()) {
-    if (pointer == nullptr) return std::nullopt;
-    return Side{nullptr, 0, static_cast<std::byte*>(const_cast<void*>(pointer))};
-  }
-  Region* region = device.memory.find_allocation(address, bytes);
-  if (region == nullptr) return std::nullopt;
-  const std::uint64_t offset = address - region->address;
-  return Side{region, offset, &region->data[offset]};
-}
-
-bool matches(cudaMemcpyKind kind, const Side& to, const Side& from) {
-  const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
-  const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
-  return (!to_device || to.region != nullptr) && (!from_device || from.region != nullptr);
-}
-
-void copy_shadow(const Side& to, const Side& from, size_t bytes) {
-  if (from.region == nullptr) return to.region->shadow.define(to.offset, bytes);
-  const Shadow& source = from.region->shadow;
-  const std::uint64_t end = from.offset + bytes;
-  bool defined = true;
-  for (std::uint64_t at = from.offset; at < end; defined = !defined) {
-    const std::uint64_t next = source.find(at, end, !defined);
-    const std::uint64_t offset = to.offset + (at - from.offset);
-    defined ? to.region->shadow.define(offset, next - at)
-            : to.region->shadow.undefine(offset, next - at);
-    at = next;
-  }
-}
-
-}  // namespace
-
-extern "C" {
-
-cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+cudaError_t allocate(void** pointer, size_t bytes, std::string_view kind) {
   return api_call([&](Device& device) {
+    if (pointer == nullptr) return cudaErrorInvalidValue;
     *pointer = nullptr;
     if (bytes == 0) return cudaSuccess;
-    const Region* region = device.memory.allocate(bytes, "an allocation");
+    const Region* region = kind == plain ? device.memory.allocate(bytes, std::string(kind))
+                                         : device.memory.allocate_on_host(bytes, std::string(kind));
     if (region == nullptr) return cudaErrorMemoryAllocation;
     *pointer = std::bit_cast<void*>(region->address);
     return cudaSuccess;
   });
 }
 
-cudaError_t cudaFree(void* pointer) {
+template <class Suits>
+cudaError_t release(void* pointer, cudaError_t otherwise, const Suits& suits) {
   return api_call([&](Device& device) {
     if (pointer == nullptr) return cudaSuccess;
     const auto address = reinterpret_cast<std::uint64_t>(pointer);
     Region* region = device.memory.find_allocation(address, 0);
-    if (region == nullptr || region->address != address) return cudaErrorInvalidValue;
+    if (region == nullptr || region->address != address || !suits(*region)) return otherwise;
     device.memory.release(*region);
     return cudaSuccess;
   });
 }
 
-cudaError_t cudaMemcpy(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind) {
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** pointer, size_t bytes) { return allocate(pointer, bytes, plain); }
+cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  return allocate(pointer, bytes, pinned);
+}
+cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned /*flags*/) {
+  return allocate(pointer, bytes, pinned);
+}
+cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned /*flags*/) {
+  return allocate(pointer, bytes, managed);
+}
+
+cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
+  *pitch = (width + 511) / 512 * 512;
+  size_t bytes = 0;
+  return allocate(pointer, __builtin_mul_overflow(*pitch, height, &bytes) ? SIZE_MAX : bytes,
+                  plain);
+}
+
+cudaError_t cudaFree(void* pointer) {
+  return release(pointer, cudaErrorInvalidValue, [](const Region& region) {
+    return !region.is_on_host() || region.name == managed;
+  });
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return release(pointer, cudaErrorInvalidValue,
+                 [](const Region& region) { return region.name == pinned; });
+}
+
+cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned /*flags*/) {
   return api_call([&](Device& device) {
-    if (bytes == 0) return cudaSuccess;
-    const auto to = find_side(device, destination, bytes);
-    const auto from = find_side(device, source, bytes);
-    if (!to || !from || !matches(kind, *to, *from)) return cudaErrorInvalidValue;
-    std::memmove(to->data, from->data, bytes);
-    if (to->region != nullptr) copy_shadow(*to, *from, bytes);
+    if (pointer == nullptr || bytes == 0) return cudaErrorInvalidValue;
+    if (device.memory.find_allocation(reinterpret_cast<std::uint64_t>(pointer), 1) != nullptr)
+      return cudaErrorHostMemoryAlreadyRegistered;
+    device.memory.allocate_on_host(bytes, std::string(registered), pointer);
     return cudaSuccess;
   });
 }
 
-cudaError_t cudaMemset(void* destination, int value, size_t bytes) {
+cudaError_t cudaHostUnregister(void* pointer) {
+  return release(pointer, cudaErrorHostMemoryNotRegistered,
+                 [](const Region& region) { return region.name == registered; });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** on_device, void* pointer, unsigned /*flags*/) {
   return api_call([&](Device& device) {
-    if (bytes == 0) return cudaSuccess;
-    const auto to = find_side(device, destination, bytes);
-    if (!to || to->region == nullptr) return cudaErrorInvalidValue;
-    std::memset(to->data, value, bytes);
-    to->region->shadow.define(to->offset, bytes);
+    const Region* region =
+        device.memory.find_allocation(reinterpret_cast<std::uint64_t>(pointer), 1);
+    if (region == nullptr || !region->is_on_host()) return cudaErrorInvalidValue;
+    *on_device = pointer;
     return cudaSuccess;
   });
 }
 
-cudaError_t cudaMemcpyAsync(void* destination, const void* source, size_t bytes,
-                            cudaMemcpyKind kind, cudaStream_t /*stream*/) {
-  return cudaMemcpy(destination, source, bytes, kind);
-}
-
-cudaError_t cudaMemsetAsync(void* destination, int value, size_t bytes, cudaStream_t /*stream*/) {
-  return cudaMemset(destination, value, bytes);
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  return api_call([&](Device& device) {
+    const Region* region =
+        device.memory.find_allocation(reinterpret_cast<std::uint64_t>(pointer), 1);
+    const bool is_known = region != nullptr;
+    attributes->type = !is_known               ? cudaMemoryTypeUnregistered
+                       : !region->is_on_host() ? cudaMemoryTypeDevice
+                       : region->name == pinned || region->name == registered
+                           ? cudaMemoryTypeHost
+                           : cudaMemoryTypeManaged;
+    attributes->device = is_known ? 0 : cudaInvalidDeviceId;
+    attributes->devicePointer = is_known ? const_cast<void*>(pointer) : nullptr;
+    attributes->hostPointer =
+        is_known && !region->is_on_host() ? nullptr : const_cast<void*>(pointer);
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
@@ -110,6 +117,20 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
     *free = *total - device.memory.used();
     return cudaSuccess;
   });
+}
+
+cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t /*stream*/) {
+  return cudaMalloc(pointer, bytes);
+}
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t /*pool*/,
+                                    cudaStream_t /*stream*/) {
+  return cudaMalloc(pointer, bytes);
+}
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t /*stream*/) { return cudaFree(pointer); }
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int /*ordinal*/) {
+  *pool = std::bit_cast<cudaMemPool_t>(std::uint64_t{1});
+  return no_effect();
 }
 
 }  // extern "C"

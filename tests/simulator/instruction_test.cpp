@@ -13,6 +13,51 @@ void check_all(const std::vector<std::pair<std::string, std::uint64_t>>& example
 
 }  // namespace
 
+TEST_CASE("Rarer integer, packed and conversion instructions follow the PTX manual") {
+  check_all({
+      {"add.sat.s32 r, 0x7fffffff, 1;", 0x7fffffff},
+      {"mul24.lo.s32 r, 0x1ffffff, 2;", 0xfffffffe},
+      {"mad24.hi.u32 r, 0x800000, 0x800000, 1;", 0x40000001},
+      {"sad.s32 r, -3, 4, 10;", 17},
+      {"min.relu.s32 r, -3, 4;", 0},
+      {"max.s16x2 r, 0xffff0001, 0x00020000;", 0x00020001},
+      {"add.u16x2 r, 0xffff, 0x10001;", 0x10000},
+      {"dp4a.u32.s32 r, 0x01020304, 0xff010101, 10;", 18},
+      {"dp2a.hi.s32.u32 r, 0xffff0002, 0x03040000, 0;", 5},
+      {"vadd4.u32.u32.u32.sat r, 0xff010203, 0x01010101, r1;", 0xff020304},
+      {"vsub2.s32.s32.s32 r, 0x00010000, 0x00020001, r1;", 0xffffffff},
+      {"vavrg4.u32.u32.u32 r, 1, 2, r1;", 2},
+      {"vabsdiff4.u32.u32.u32.add r, 0x0a000005, 0x01000009, 100;", 113},
+      {"vmin2.s32.s32.s32 r, 0x8000, 1, r1; vmax4.u32.u32.u32 r, r, 7, r1;", 0x8007},
+      {"vset4.u32.u32.lt r, 0x01000200, 0x02000100, r1;", 0x01000000},
+      {"lop3.b32 r, 0xf0, 0xcc, 0xaa, 0x96;", 0x96},
+      {"fns.b32 r, 0xaaaaaaaa, 3, 1; fns.b32 r1, 0xaaaaaaaa, 2, -1; add.u32 r, r, r1;", 4},
+      {"bmsk.wrap.b32 r, 33, 2;", 6},
+      {"szext.clamp.s32 r, 0x1c, 4;", 0xfffffffc},
+      {"cnot.b32 r, 0;", 1},
+      {"set.lt.f32.s32 r, -1, 0;", 0x3f800000},
+      {"slct.u32.f32 r, 1, 2, 0f80000000;", 1},
+      {"testp.subnormal.f32 p, 0f00000001; selp.b32 r, 1, 0, p;", 1},
+      {"cvt.sat.u8.s32 r, -4; cvt.sat.s8.u32 r1, 200; add.u32 r, r, r1;", 127},
+      {"cvt.rna.tf32.f32 r, 0f3f801000;", 0x3f802000},
+      {"cvt.rn.satfinite.f16.f32 h, 0f7f800000; cvt.u32.u16 r, h;", 0x7bff},
+      {"cvt.rn.relu.bf16.f32 h, 0fbf800000; cvt.u32.u16 r, h;", 0},
+      {"cvt.rn.bf16.u64 h, 0x8080000000000001; cvt.u32.u16 r, h;", 0x5f01},
+      {"isspacep.global p, g; isspacep.shared q, g; xor.pred p, p, q; selp.b32 r, 1, 0, p;", 1},
+      {"match.all.sync.b32 r|p, 5, 1; selp.b64 d, 8, 0, p;", 9},
+      {"redux.sync.min.s32 r, -4, 1;", 0xfffffffc},
+      {"elect.sync r|p, 1; selp.b32 r, 6, r, p;", 6},
+      {"mov.u32 r1, 1; list: .branchtargets one, two; brx.idx r1, list; one: add.u32 r, r, 1; two: "
+       "add.u32 r, r, 2;",
+       2},
+      {"st.u32 [g], 7; st.shared.u32 [s], 1; cp.async.ca.shared.global [s], [g], 4; "
+       "cp.async.commit_group;"
+       "ld.shared.u32 r1, [s]; cp.async.wait_group 0; ld.shared.u32 r, [s]; mad.lo.u32 r, r, 10, "
+       "r1;",
+       71},
+  });
+}
+
 TEST_CASE("Integer instructions wrap, widen and shift as the PTX manual says") {
   check_all({
       {"add.s32 r, 0x7fffffff, 1;", 0x80000000},
@@ -122,8 +167,8 @@ TEST_CASE("Loads, stores and atomics reach every state space") {
 TEST_CASE("An instruction that the simulator lacks is named, once it is reached") {
   CHECK_THROWS_WITH(run_ptx("pmevent 1;"),
                     has("lacks the instruction pmevent") && has("test.cu:7"));
-  CHECK_THROWS_WITH(run_ptx("add.sat.s32 r, 1, 1;"), has("add.sat.s32"));
-  CHECK_THROWS_WITH(run_ptx("mov.u32 r, %clock;"), has("%clock"));
+  CHECK_THROWS_WITH(run_ptx("prmt.b32.f4e r, 1, 1, 1;"), has("prmt.b32.f4e"));
+  CHECK_THROWS_WITH(run_ptx("mov.u32 r, %clusterid.x;"), has("%clusterid"));
   CHECK(run_ptx("setp.ne.u32 p, t, 0; @p pmevent 1; mov.b32 r, 1;") == Values{1});
 }
 

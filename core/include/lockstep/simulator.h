@@ -9,12 +9,18 @@
 extern "C" {
 #endif
 
+/* The simulator reads these from the environment when it is loaded. */
+#define LOCKSTEP_SIM_PROGRAM_VARIABLE \
+  "LOCKSTEP_SIM_PROGRAM"                                 /* "SM SEED THREADS CHECKS BYTES FILE" */
+#define LOCKSTEP_SIM_LINES_VARIABLE "LOCKSTEP_SIM_LINES" /* a file, for "HITS LINE PATH" lines */
+
 typedef enum LockstepSimKind {
-  LOCKSTEP_SIM_LAUNCH = 0,     /* a launch that a real device refuses too */
-  LOCKSTEP_SIM_MEMORY = 1,     /* a bad access, or a use of uninitialised memory */
-  LOCKSTEP_SIM_SYNC = 2,       /* misused barriers or warp masks */
-  LOCKSTEP_SIM_TRAP = 3,       /* the kernel aborted itself */
-  LOCKSTEP_SIM_UNSUPPORTED = 4 /* the simulator cannot run this */
+  LOCKSTEP_SIM_LAUNCH = 0,      /* a launch that a real device refuses too */
+  LOCKSTEP_SIM_MEMORY = 1,      /* a bad access, or a use of uninitialised memory */
+  LOCKSTEP_SIM_SYNC = 2,        /* a race, or misused barriers or warp masks */
+  LOCKSTEP_SIM_TRAP = 3,        /* the kernel aborted itself */
+  LOCKSTEP_SIM_UNSUPPORTED = 4, /* the simulator cannot run this */
+  LOCKSTEP_SIM_UNCHECKED = 5    /* nothing wrong, but a check was dropped for size */
 } LockstepSimKind;
 
 /* The texts stay valid until the next call of take_finding. */
@@ -39,6 +45,10 @@ typedef struct LockstepSimulator {
 
   /* Removes the oldest finding. Gives 0 if there is none. */
   int (*take_finding)(LockstepSimFinding* finding);
+
+  /* For later launches: the order of warps and blocks, and how many host threads they may use.
+   * The counter, if any, grows whenever blocks end. */
+  void (*schedule)(uint64_t seed, int threads, uint64_t* progress);
 } LockstepSimulator;
 
 __attribute__((visibility("default"))) const LockstepSimulator* lockstep_simulator(void);
