@@ -6,6 +6,7 @@ namespace lockstep::checker {
 
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> corpus_command();
+std::unique_ptr<Command> exec_command();
 std::unique_ptr<Command> coverage_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> show_command();
@@ -26,8 +27,9 @@ inline CommandList all_commands() {
   CommandList commands;
   for (const auto make :
        {run_command, coverage_command, doctor_command, show_command, shrink_command, fuzz_command,
-        corpus_command, list_command, query_command, diff_command, history_command, gate_command,
-        report_command, matrix_command, bisect_command, merge_command, prune_command}) {
+        corpus_command, exec_command, list_command, query_command, diff_command, history_command,
+        gate_command, report_command, matrix_command, bisect_command, merge_command,
+        prune_command}) {
     commands.push_back(make());
   }
   return commands;

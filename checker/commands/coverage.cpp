@@ -4,6 +4,7 @@
 #include <map>
 
 #include "checker/commands/shared_options.hpp"
+#include "checker/report/lcov.hpp"
 #include "checker/report/summary.hpp"
 #include "checker/report/table.hpp"
 #include "checker/run/pool.hpp"
@@ -54,12 +55,17 @@ class CoverageCommand : public Command {
       : Command("coverage",
                 "Call every declared op in each dtype on each device, and list what has no kernel",
                 "  lockstep coverage\n"
+                "  lockstep coverage --target my_kernel.cu --suite default --lcov lines.info\n"
                 "  lockstep coverage --target ./my_kernels.so --baseline main.db") {}
 
   void declare(Options& options) override {
     declare_target(options, target_, run_.device);
+    options.names("--suite", run_.selection.suites, "In place of the suite coverage");
+    options.texts("--corpus", run_.selection.files, "FILE", "Cases in place of that suite");
     options.names("--op", run_.selection.ops, "Keep only these ops");
     options.names("--dtype", run_.selection.dtypes, "Keep only these dtypes");
+    options.text("--lcov", lcov_, "FILE",
+                 "Write the kernels' source lines that the simulator executed");
     options.texts("--accuracy", run_.selection.accuracies, "STATEMENT", "As for run");
     options.text("--label", run_.label, "TEXT", "A name for the run");
     declare_limits(options, run_);
@@ -68,13 +74,17 @@ class CoverageCommand : public Command {
 
   int execute() override {
     run_.database = database_path;
-    run_.selection.suites = {"coverage"};
+    if (run_.selection.suites.empty() && run_.selection.files.empty())
+      run_.selection.suites = {"coverage"};
+    std::optional<LineRecorder> lines;
+    if (!lcov_.empty()) lines.emplace();
     Policy policy = policy_.load(database_path);
     const Review review(run_cells(prepare_target(target_)), std::move(policy));
     fmt::print("\n");
     print_table("table", {"op", "device", "dispatches", "no kernel", "fails otherwise"},
                 rows_of(review));
     print_findings(review, true);
+    if (lines) fmt::println("{}", lines->write(lcov_));
     return review.status();
   }
 
@@ -117,6 +127,7 @@ class CoverageCommand : public Command {
   TargetRequest target_;
   RunOptions run_;
   PolicyOptions policy_;
+  std::string lcov_;
 };
 
 }  // namespace

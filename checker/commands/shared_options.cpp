@@ -58,8 +58,7 @@ void declare_run(Options& options, RunOptions& run) {
 void declare_limits(Options& options, RunOptions& run) {
   options.bytes("--memory", run.memory,
                 "The most that cases may take at once, as in 8GB; by default what is free");
-  options.seconds("--timeout", run.timeout_seconds,
-                  "For one call, and as much again per 4 million elements");
+  options.seconds("--timeout", run.timeout_seconds, "For one small call; large ones get more");
 }
 
 void PolicyOptions::declare(Options& options) {

@@ -20,6 +20,7 @@ Verdict kind_of(LockstepSimKind kind) {
     case LOCKSTEP_SIM_MEMORY: return Verdict::memory;
     case LOCKSTEP_SIM_SYNC: return Verdict::race;
     case LOCKSTEP_SIM_TRAP: return Verdict::crash;
+    case LOCKSTEP_SIM_UNCHECKED: return Verdict::pass;
     default: return Verdict::error;
   }
 }
@@ -61,7 +62,9 @@ DeviceReport question_device(const Target& target) {
   DeviceReport report{.is_sound = sticky == 0};
   for (Finding& finding : take_simulator_findings(runtime)) {
     const bool is_handled = finding.kind == Verdict::launch && pending == 0;
-    std::vector<Finding>& list = is_handled ? report.handled_launches : report.findings;
+    std::vector<Finding>& list = finding.kind == Verdict::pass ? report.notes
+                                 : is_handled                  ? report.handled_launches
+                                                               : report.findings;
     // Later launches fail for the same reason as the first.
     if (list.empty() || list.back().cause != finding.cause) list.push_back(std::move(finding));
   }

@@ -8,6 +8,7 @@ namespace lockstep::checker {
 // What the device has to say after a call.
 struct DeviceReport {
   std::vector<Finding> findings;
+  std::vector<Finding> notes;  // of checks that were dropped
 
   // Failed launches whose error the target took. They explain a call that goes wrong, but a target
   // may also recover from them.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <utility>
 
 #include "checker/judge/compare.hpp"
 #include "checker/judge/device_findings.hpp"
@@ -36,6 +37,14 @@ bool is_finite(const reference::Tensor& tensor) {
             piece, [&](Word word) { return std::isfinite(to_real(tensor.dtype(), word)); });
       });
   return all;
+}
+
+// That of the first generated tensor, so that a case's text settles the order of its warps too.
+std::uint64_t order_seed(const corpus::Case& test_case) {
+  for (const corpus::Argument& argument : test_case.steps.front().arguments) {
+    if (const auto* spec = std::get_if<corpus::TensorSpec>(&argument)) return spec->seed;
+  }
+  return 0;
 }
 
 }  // namespace
@@ -94,6 +103,7 @@ Result Judge::finish() {
   named_.clear();
   std::ranges::stable_sort(result_.findings, {}, &Finding::kind);
   result_.findings.resize(std::min(result_.findings.size(), max_findings));
+  if (note_) result_.findings.push_back(*std::exchange(note_, std::nullopt));
   return std::move(result_);
 }
 
@@ -101,13 +111,14 @@ Result Judge::finish_repeatedly(std::int64_t times) {
   const bool may_vary = std::ranges::any_of(
       case_->steps, [](const corpus::Step& step) { return step.op->traits.scatters; });
   Result first = finish();
-  for (std::int64_t attempt = 2; attempt <= times && first.findings.empty() && is_sound_;
+  for (std::int64_t attempt = 2; attempt <= times && first.verdict() == Verdict::pass && is_sound_;
        ++attempt) {
     start(*case_);
     Result again = finish();
     first.microseconds = again.microseconds += first.microseconds;
-    if (again.findings.empty() && (may_vary || again.digest == first.digest)) continue;
-    again.findings.push_back(
+    if (again.verdict() == Verdict::pass && (may_vary || again.digest == first.digest)) continue;
+    again.findings.insert(
+        std::ranges::find(again.findings, Verdict::pass, &Finding::kind),
         {Verdict::unstable, "results differ between repeats",
          fmt::format("attempt {} differs from the first, which passed", attempt)});
     return again;
@@ -266,6 +277,8 @@ void Judge::submit(const corpus::Program& program, const Inputs& inputs,
 void Judge::judge_call(Invocation& call, Hasher& digest) {
   witness_.starts_step(result_);
   Framework::Outcome outcome{};
+  if (const LockstepSimulator* simulator = target_.runtime.simulator)
+    simulator->schedule(order_seed(*case_), witness_.threads(), &witness_.progress());
   witness_.enters_target(call.elements());
   const LockstepStatus status = call.run(
       [&](const LockstepCall* raw) {
@@ -281,6 +294,12 @@ void Judge::judge_call(Invocation& call, Hasher& digest) {
   if (call.failure && is_sound_) std::rethrow_exception(call.failure);
 
   add(call.findings);
+  if (!device.notes.empty() && !note_) note_ = device.notes.front();
+  // Where updates meet, the op leaves open which one stays.
+  if (program_.steps.back().op->traits.scatters && call.expected() &&
+      call.expected()->front().undefined)
+    std::erase_if(device.findings,
+                  [](const Finding& one) { return one.cause == "write-write race"; });
   add(std::move(device.findings));
   judge_status(call, status);
   if (is_sound_) {

@@ -16,6 +16,12 @@ class Witness {
   virtual void starts_step(const Result& so_far) = 0;
   virtual void enters_target(std::int64_t elements) = 0;
   virtual void leaves_target() = 0;
+
+  // How many the case may use.
+  [[nodiscard]] virtual int threads() const = 0;
+
+  // For the simulator to show that a long call is getting somewhere.
+  virtual std::uint64_t& progress() = 0;
 };
 
 // Runs cases on a target and on the reference, and compares them.
@@ -83,6 +89,7 @@ class Judge {
   // Of the case in hand.
   const corpus::Case* case_ = nullptr;
   Result result_;
+  std::optional<Finding> note_;  // of the kind `pass`: a check that was dropped
   std::int64_t needed_bytes_ = 0;
   std::optional<Dtype> dtype_;
   std::map<std::string, Operand> named_;

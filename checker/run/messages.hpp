@@ -41,6 +41,7 @@ void decode(std::string_view bytes, Answer& answer);
 struct Activity {
   std::atomic<std::uint64_t> crossings;  // into and out of the target's code, so odd while inside
   std::atomic<std::int64_t> elements;
+  std::uint64_t progress;  // of the simulator
   int step;
   std::array<char, 64> op;
   std::array<char, 16> dtype;

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -25,8 +26,12 @@ constexpr auto poll_interval = 100ms;
 // Loading a large library, and compiling its PTX for a GPU, is slow.
 constexpr auto load_timeout = 300s;
 
-// The timeout grows by its own length for each this many elements.
+// The timeout doubles at this many elements, and grows with their square root. In proportion, a
+// hang on the largest tensors would take hours to show.
 constexpr double elements_per_timeout = 4e6;
+
+// A product or a sort takes the simulator far longer than its size suggests.
+constexpr double timeouts_with_progress = 1000;
 
 // A worker's queue holds about 30 ms of work, in units of one element.
 constexpr std::int64_t queue_cost = 4'000'000;
@@ -191,16 +196,23 @@ void Pool::watch(Worker& worker, Seconds elapsed, const ResultSink& sink) {
       return bury(worker, lack_of_memory({taken, memory_for(1), "host"}), sink, taken);
   }
 
-  const Activity& activity = worker.process->activity();
+  Activity& activity = worker.process->activity();
   const std::uint64_t crossings = activity.crossings;
   const bool is_same_call =
       std::exchange(worker.crossings, crossings) == crossings && crossings % 2 == 1;
   worker.stuck = is_same_call ? worker.stuck + elapsed : 0s;
+  const std::uint64_t progress = std::atomic_ref(activity.progress).load();
+  const bool has_stalled = std::exchange(worker.progress, progress) == progress && is_same_call;
+  worker.stalled = has_stalled ? worker.stalled + elapsed : 0s;
   const Seconds limit =
       worker.has_greeted
-          ? timeout_ * (1 + static_cast<double>(activity.elements) / elements_per_timeout)
+          ? timeout_ *
+                (1 + std::sqrt(static_cast<double>(activity.elements) / elements_per_timeout))
           : load_timeout;
-  if (worker.stuck < limit) return;
+  // A small call that launches kernels for ever has no such excuse.
+  const double allowed =
+      std::clamp(static_cast<double>(activity.elements) / 1e4, 1.0, timeouts_with_progress);
+  if (worker.stalled < limit && worker.stuck < limit * allowed) return;
   bury(worker,
        {Verdict::timeout, "no answer",
         fmt::format("the call did not end within {:.3g} s", limit.count())},

@@ -45,8 +45,10 @@ class Pool {
     std::deque<const PlannedCase*> sent;
     std::int64_t sent_cost = 0;
     std::uint64_t crossings = 0;
-    Seconds stuck{};   // how long it has been in the same call of the target
-    Seconds silent{};  // since its last answer
+    Seconds stuck{};  // how long it has been in the same call of the target
+    std::uint64_t progress = 0;
+    Seconds stalled{};  // how much of that the simulator has spent without progress
+    Seconds silent{};   // since its last answer
   };
 
   struct Deferred {

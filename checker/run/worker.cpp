@@ -33,6 +33,9 @@ class ActivityWitness : public Witness {
     set_thread_count(activity_.threads);
   }
 
+  [[nodiscard]] int threads() const override { return activity_.threads; }
+  std::uint64_t& progress() override { return activity_.progress; }
+
  private:
   static void copy(const std::string& text, std::span<char> field) {
     field[text.copy(field.data(), field.size() - 1)] = '\0';

@@ -60,7 +60,7 @@ Search::Candidate Search::as_worker_reads(const Candidate& candidate) const {
 Outcome Search::outcome_of(const corpus::Case& tried, const Result& result) const {
   if (result.verdict() == Verdict::skipped || is_invalid_call(tried, result) != is_invalid_)
     return Outcome::inapt;
-  if (result.findings.empty()) return Outcome::passes;
+  if (result.verdict() == Verdict::pass) return Outcome::passes;
   return Cause::of(result) == cause_ ? Outcome::fails : Outcome::differs;
 }
 

@@ -6,6 +6,23 @@
 #include "checker/system/interrupt.hpp"
 
 namespace lockstep::checker {
+namespace {
+
+int run_to_end(const CommandLine& command, const reproc::options& options) {
+  reproc::process process;
+  if (const std::error_code error = process.start(command, options)) {
+    throw std::system_error(error, "cannot run " + command.front());
+  }
+  for (;;) {
+    const auto [status, error] = process.wait(reproc::milliseconds(200));
+    if (!error) return status;
+    if (error != std::errc::timed_out && error != std::errc::interrupted)
+      throw std::system_error(error);
+    if (was_interrupted() && process.terminate()) throw_if_interrupted();
+  }
+}
+
+}  // namespace
 
 std::optional<std::string> output_of(const CommandLine& command) {
   reproc::options options;
@@ -32,17 +49,13 @@ int run_in(const std::filesystem::path& folder, const CommandLine& command,
     options.redirect.out.type = reproc::redirect::discard;
     options.redirect.err.type = reproc::redirect::parent;
   }
-  reproc::process process;
-  if (const std::error_code error = process.start(command, options)) {
-    throw std::system_error(error, "cannot run " + command.front());
-  }
-  for (;;) {
-    const auto [status, error] = process.wait(reproc::milliseconds(200));
-    if (!error) return status;
-    if (error != std::errc::timed_out && error != std::errc::interrupted)
-      throw std::system_error(error);
-    if (was_interrupted() && process.terminate()) throw_if_interrupted();
-  }
+  return run_to_end(command, options);
+}
+
+int run_attached(const CommandLine& command) {
+  reproc::options options;
+  options.redirect.parent = true;
+  return run_to_end(command, options);
 }
 
 }  // namespace lockstep::checker

@@ -17,4 +17,7 @@ std::optional<std::string> output_of(const CommandLine& command);
 int run_in(const std::filesystem::path& folder, const CommandLine& command,
            const std::filesystem::path& log = {});
 
+// Gives the exit status, or 128 plus a signal. The program has this one's streams.
+int run_attached(const CommandLine& command);
+
 }  // namespace lockstep::checker
