@@ -5,7 +5,7 @@ export CCACHE_DIR ?= $(CURDIR)/.conda/ccache
 # Ninja's default of cores + 2 only makes large compilations compete.
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: run build test test-frameworks test-long test-onnx lint format package bench bench-big bench-database bench-detection clean
+.PHONY: run build test test-frameworks test-long test-onnx lint format package bench bench-big bench-simulator bench-database bench-detection clean
 
 run: build
 	build/bin/lockstep run $(ARGS)
@@ -48,6 +48,9 @@ bench: build .conda/frameworks/.ready
 
 bench-big: build .conda/frameworks/.ready
 	.conda/frameworks/bin/python bench/big.py
+
+bench-simulator: build
+	python3 bench/simulator.py
 
 bench-database: build
 	python3 bench/database.py

@@ -87,6 +87,11 @@ def passes(build: Path, entry: dict[str, str]) -> bool:
     return True
 
 
+def is_written(entry: dict[str, str]) -> bool:
+    """As opposed to generated."""
+    return not Path(entry["file"]).is_relative_to(entry["directory"])
+
+
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     (build / "tidy").mkdir(exist_ok=True)
@@ -94,7 +99,7 @@ def main() -> int:
     (build / "tidy/curand_mtgp32_kernel.h").touch()
     precompile(build / "tidy/common.hpp")
     database = json.loads((build / "compile_commands.json").read_text())
-    entries = {entry["file"]: entry for entry in database}.values()
+    entries = {entry["file"]: entry for entry in database if is_written(entry)}.values()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda entry: passes(build, entry), entries))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")

@@ -10,8 +10,14 @@ target_link_libraries(faults PRIVATE lockstep_kernels)
 lockstep_target_library(chained ${CMAKE_CURRENT_BINARY_DIR} targets/chained.cpp)
 target_link_libraries(chained PRIVATE lockstep_kernels)
 
+foreach(name faults features)
+  add_executable(program_${name} programs/${name}.cu)
+  target_compile_options(program_${name} PRIVATE -lineinfo --extended-lambda -UNDEBUG)
+  set_target_properties(program_${name} PROPERTIES CUDA_ARCHITECTURES 80-virtual)
+endforeach()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
-list(FILTER sources EXCLUDE REGEX "^(faults|targets)/")
+list(FILTER sources EXCLUDE REGEX "^(faults|programs|targets)/")
 add_executable(lockstep_tests ${sources})
 target_include_directories(lockstep_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
@@ -34,5 +40,5 @@ add_custom_command(TARGET lockstep_tests POST_BUILD
 
 catch_discover_tests(lockstep_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 add_custom_target(tests DEPENDS lockstep_tests lockstep builtin ${LOCKSTEP_STAND_INS} faults chained nonzero_sm75 nonzero_ptx
-                  rrelu_dropped rrelu_whole user_examples)
+                  rrelu_dropped rrelu_whole user_examples program_faults program_features)
 add_test(NAME "A use after free is a sticky error" COMMAND lockstep_tests "[sticky]")
