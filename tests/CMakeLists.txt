@@ -5,6 +5,7 @@ find_library(mpfr_library mpfr REQUIRED)
 file(GLOB fault_sources CONFIGURE_DEPENDS faults/*.cu faults/*.cpp)
 lockstep_target_library(faults ${CMAKE_CURRENT_BINARY_DIR} ${fault_sources})
 target_include_directories(faults PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(faults SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(faults PRIVATE lockstep_kernels)
 
 lockstep_target_library(chained ${CMAKE_CURRENT_BINARY_DIR} targets/chained.cpp)

@@ -27,8 +27,11 @@ Buffer::Buffer(const Runtime& runtime, std::size_t bytes, std::string name, bool
 
 void Buffer::seal(std::string name) {
   name_ = std::move(name);
-  if (!sealed_hash_) sealed_hash_ = hash_contents();
-  if (runtime_.simulator != nullptr) runtime_.simulator->confine(data(), size_, name_.c_str(), 1);
+  if (runtime_.simulator != nullptr) {
+    runtime_.simulator->confine(data(), size_, name_.c_str(), 1);
+  } else if (!sealed_hash_) {
+    sealed_hash_ = hash_contents();
+  }
 }
 
 std::uint64_t Buffer::hash_contents() const {

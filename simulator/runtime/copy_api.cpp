@@ -45,6 +45,13 @@ void check_output(Device& device, const Side& from, size_t bytes) {
   store.reset();
 }
 
+void check_writable(Device& device, const Side& to) {
+  if (to.region != nullptr && to.region->read_only) {
+    device.findings.emplace_back(LOCKSTEP_SIM_MEMORY, "forbidden write",
+                                 "a copy or a memset wrote to " + to.region->name);
+  }
+}
+
 cudaError_t copy(Device& device, void* destination, const void* source, size_t bytes,
                  cudaMemcpyKind kind) {
   if (kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
@@ -52,6 +59,7 @@ cudaError_t copy(Device& device, void* destination, const void* source, size_t b
   const auto to = find_side(device, destination, bytes);
   const auto from = find_side(device, source, bytes);
   if (!to || !from || !matches(kind, *to, *from)) return cudaErrorInvalidValue;
+  check_writable(device, *to);
   std::memmove(to->data, from->data, bytes);
   if (to->has_shadow() && from->has_shadow()) {
     to->region->shadow.copy(to->offset, from->region->shadow, from->offset, bytes);
@@ -110,6 +118,7 @@ cudaError_t cudaMemset2D(void* destination, size_t pitch, int value, size_t widt
     if (width == 0 || height == 0) return cudaSuccess;
     const auto to = find_side(device, destination, (height - 1) * pitch + width);
     if (!to || to->region == nullptr || width > pitch) return cudaErrorInvalidValue;
+    check_writable(device, *to);
     for (size_t row = 0; row < height; ++row) {
       std::memset(to->data + row * pitch, value, width);
       to->region->shadow.define(to->offset + row * pitch, width);

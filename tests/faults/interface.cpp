@@ -1,4 +1,6 @@
 // Faults in the host code around a sound kernel.
+#include <cuda_runtime_api.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -48,6 +50,8 @@ void reshape(const Call& call) {
     static_cast<void>(call.scratch(Dtype::u8, {call.input(0).count() - 1}));
   }
   run_builtin(call);
+  if (is_planted("input_cleared") && call.input(0).count() == 1)
+    cudaMemset(call.input(0).data, 0x11, 1);
 }
 
 LockstepStatus multiply(const LockstepCall* call) {
@@ -65,6 +69,7 @@ Faults interface_faults() {
           {"empty_rejected", {"reshape", entry<reshape>}},
           {"exit", {"reshape", entry<reshape>}},
           {"absurd_scratch", {"reshape", entry<reshape>}},
+          {"input_cleared", {"reshape", entry<reshape>}},
           {"no_bf16_kernel", {"multiply", multiply}}};
 }
 

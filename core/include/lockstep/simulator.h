@@ -34,8 +34,8 @@ typedef struct LockstepSimulator {
   /* Sets the device's architecture, such as 90. Gives 0 if the simulator does not know it. */
   int (*set_architecture)(int architecture);
 
-  /* Forbids all of an allocation but these bytes, and names them for findings. Kernels may not
-   * write them if read_only is set. Copies and memsets by the host are not restricted. */
+  /* Forbids kernels all of an allocation but these bytes, and names them for findings. If
+   * read_only is set, any write is a finding, also one by a copy or a memset. */
   void (*confine)(const void* first, size_t bytes, const char* name, int read_only);
 
   void (*mark_undefined)(const void* first, size_t bytes);
