@@ -120,7 +120,8 @@ void print_result(const db::Run& run, const db::Entry& entry) {
   print_field("id", hash_text(result.case_id));
   if (entry.case_text.find(';') != std::string::npos)
     print_field("step", fmt::format("{}: {}", result.step, result.op));
-  for (const Finding& finding : result.findings) print_field(name(finding.kind), finding.message);
+  for (const Finding& finding : result.findings)
+    print_field(finding.kind == Verdict::pass ? "note" : name(finding.kind), finding.message);
   print_field("repeat", repeat_command(run, entry.case_text));
 }
 

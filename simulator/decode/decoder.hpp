@@ -94,6 +94,8 @@ class Decoder {
   Instruction& emit(Instruction::Kind kind, Effect effect = nullptr,
                     std::span<const Value> inputs = {}, std::span<const Value> outputs = {});
 
+  std::set<std::uint64_t> masked_registers;  // those that an `and` with a literal has written
+
  private:
   Value special_register(std::string_view name);
   void apply_guard(Instruction& instruction) const;

@@ -8,9 +8,9 @@ namespace {
 
 // Finds loops as strongly connected components, in the way of Tarjan, and orders each one's inside
 // again with its head taken out.
-class BlockOrder {
+class FlowOrder {
  public:
-  explicit BlockOrder(const std::vector<BasicBlock>& blocks)
+  explicit FlowOrder(const std::vector<BasicBlock>& blocks)
       : blocks_(blocks), numbers_(blocks.size(), unseen) {
     visit(0);
     std::ranges::reverse(order_);
@@ -70,7 +70,7 @@ std::vector<BasicBlock> basic_blocks(const std::vector<Instruction>& code) {
 
 void order_blocks(std::vector<Instruction>& code) {
   const std::vector<BasicBlock> blocks = basic_blocks(code);
-  const BlockOrder order(blocks);
+  const FlowOrder order(blocks);
   std::vector<Instruction> ordered;
   ordered.reserve(code.size());
   std::vector<std::uint32_t> moved_to(code.size() + 1);

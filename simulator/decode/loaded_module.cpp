@@ -23,6 +23,9 @@ using Addresses = std::unordered_map<std::string_view, std::uint64_t>;
 constexpr std::uint64_t first_function_address = 0x1000;
 constexpr std::uint64_t function_spacing = 16;
 
+// Where cooperative groups keep the state of tiles that span warps.
+constexpr ptx::Variable reserved_shared{"%reserved_smem_offset_1", Space::shared, 8, 288, ptx::b64};
+
 std::uint64_t place(std::uint64_t& size, std::uint64_t alignment, std::uint64_t bytes) {
   const std::uint64_t offset = (size + alignment - 1) / alignment * alignment;
   size = offset + bytes;
@@ -45,6 +48,7 @@ Addresses lay_out(const ptx::Module& module, const ptx::Kernel& kernel, Program&
     const auto* variable =
         term.kind == Term::Kind::name ? module.find_variable(term.name) : nullptr;
     if (variable != nullptr && variable->space == Space::shared) variables.push_back(*variable);
+    if (term.name == reserved_shared.name) variables.push_back(reserved_shared);
   });
   // Dynamic shared memory, of size 0, follows the static.
   std::ranges::stable_partition(variables, [](const auto& variable) { return variable.bytes > 0; });
@@ -60,6 +64,7 @@ Addresses lay_out(const ptx::Module& module, const ptx::Kernel& kernel, Program&
     const std::uint64_t offset = place(*size, variable.alignment, variable.bytes);
     addresses[variable.name] = offset;
     if (variable.space == Space::shared) (*shared)[variable.name] = offset;
+    if (variable.name == reserved_shared.name) program.zeroed_shared = {offset, variable.bytes};
     if (variable.space == Space::parameter) program.parameters.push_back({offset, variable.bytes});
   }
   // Each thread's frame starts where the widest access may.

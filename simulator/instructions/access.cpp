@@ -120,6 +120,12 @@ void watch_write(const Warp& warp, const Instruction& instruction, int lane, Pla
     warp.block().detector->ordering.release(warp.ordered(lane), place.data());
 }
 
+void watch_flag(const Warp& warp, const Instruction& instruction, int lane, std::uint64_t bytes) {
+  const Place place = locate(warp, lane, address_in(warp, instruction, lane), bytes, Intent::write);
+  if (!place.region->is_block_own && is_watched(warp, *place.region))
+    warp.block().detector->ordering.release_reads(warp.ordered(lane), place.data());
+}
+
 bool read_bytes(const Warp& warp, const Instruction& instruction, int lane, std::uint64_t address,
                 std::span<std::byte> out) {
   const Place place = locate(warp, lane, address, out.size(), Intent::read);

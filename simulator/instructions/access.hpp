@@ -131,6 +131,9 @@ void watch_read(const Warp& warp, const Instruction& instruction, int lane, Plac
 void watch_write(const Warp& warp, const Instruction& instruction, int lane, Place place,
                  std::uint64_t bytes, RaceDetector::Watch::Change change);
 
+// For a strong store that one lane makes alone.
+void watch_flag(const Warp& warp, const Instruction& instruction, int lane, std::uint64_t bytes);
+
 // One lane's access with all checks. A read gives whether any of its bytes is defined.
 bool read_bytes(const Warp& warp, const Instruction& instruction, int lane, std::uint64_t address,
                 std::span<std::byte> out);

@@ -32,6 +32,21 @@ void logic(Decoder& decoder, F function, Taint taint, Taint predicate_taint) {
   if (type == ptx::pred && function(1, 0) == 1) decoder.mark(Likeness::copy_if_second_is_zero);
 }
 
+void decode_and(Decoder& decoder) {
+  if (decoder.term(2).kind == ptx::Term::Kind::integer)
+    decoder.masked_registers.insert(decoder.term(0).value);
+  logic(decoder, std::bit_and(), Taint::conjunction, Taint::conjunction);
+}
+
+// Setting a bit-field masks a word that may be uninitialised, and leaves it partly defined.
+void decode_or(Decoder& decoder) {
+  const auto is_masked = [&](const ptx::Term& term) {
+    return term.kind == ptx::Term::Kind::reg && decoder.masked_registers.contains(term.value);
+  };
+  const bool sets_field = is_masked(decoder.term(1)) || is_masked(decoder.term(2));
+  logic(decoder, std::bit_or(), sets_field ? Taint::both : Taint::any, Taint::disjunction);
+}
+
 void complement(Decoder& decoder) {
   const Type type = decoder.take_type();
   const LaneFunction lanes =
@@ -228,8 +243,8 @@ void is_zero(Decoder& decoder) {
 Opcodes bit_opcodes() {
   using enum Taint;
   return {
-      {"and", [](Decoder& d) { logic(d, std::bit_and(), conjunction, conjunction); }},
-      {"or", [](Decoder& d) { logic(d, std::bit_or(), any, disjunction); }},
+      {"and", decode_and},
+      {"or", decode_or},
       {"xor", [](Decoder& d) { logic(d, std::bit_xor(), any, any); }},
       {"not", complement},
       {"shl", [](Decoder& d) { shift(d, [](auto a, auto by) { return shift_left(a, by); }); }},

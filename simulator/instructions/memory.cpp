@@ -111,6 +111,8 @@ void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     undefined |= warp.undefined(instruction.in[k + 1]) & lanes;
   }
   const WarpAccess access(warp, instruction, lanes, bytes, Intent::write);
+  if (instruction.is_strong && std::has_single_bit(lanes))
+    watch_flag(warp, instruction, first_lane(lanes), bytes);
   if (access.pattern == Pattern::unproven || undefined != 0) {
     return store_lane_by_lane<T>(warp, instruction, lanes);
   }

@@ -34,6 +34,10 @@ void Block::start(std::uint64_t turn, bool is_alone) {
       unsupported("there is no room for {}", region.name);
   };
   refresh(shared_, program.shared_bytes + launch.shape.dynamic_shared_bytes);
+  if (const auto [offset, bytes] = program.zeroed_shared; bytes > 0) {
+    std::fill_n(&shared_.data[offset], bytes, std::byte{0});
+    shared_.shadow.define(offset, bytes);
+  }
   const std::uint64_t own =
       program.local_bytes + (program.needs_stack ? launch.settings.stack_bytes : 0);
   refresh(local, own * threads);

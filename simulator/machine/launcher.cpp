@@ -15,7 +15,7 @@ constexpr std::uint64_t least_parallel_threads = 1 << 14;
 void pass_parameters(const Program& program, Region& parameters, void* const* arguments) {
   if (!parameters.reset(program.parameter_bytes, true))
     unsupported("there is no room for parameters");
-  for (const Parameter& parameter : program.parameters)
+  for (const Extent& parameter : program.parameters)
     std::memcpy(&parameters.data[parameter.offset], *arguments++, parameter.bytes);
   parameters.read_only = true;
 }

@@ -87,7 +87,7 @@ struct Constant {
   std::uint64_t bits;
 };
 
-struct Parameter {
+struct Extent {
   std::uint64_t offset;
   std::uint64_t bytes;
 };
@@ -119,8 +119,9 @@ struct Program {
   bool is_order_free = true;  // no block can tell when another runs, unless they race
   mutable std::vector<std::uint8_t> reached;  // by instruction, where a path has started
 
-  std::vector<Parameter> parameters;  // a function's are in local memory
+  std::vector<Extent> parameters;  // a function's are in local memory
   std::uint64_t parameter_bytes = 0;
+  Extent zeroed_shared{};
   std::uint64_t shared_bytes = 0;  // dynamic shared memory starts here
   std::uint64_t local_bytes = 0;
   std::uint64_t max_threads = 0;

@@ -38,6 +38,7 @@ class Inliner {
       starts.push_back(out.size());
       relocate(statement, renames, first_register);
       if (call != nullptr) statement.outermost = call->outermost;
+      if (call != nullptr && statement.source.line == 0) statement.source = call->source;
       if (call != nullptr && statement.opcode.starts_with("ret")) {
         statement.opcode = "bra";
         statement.operands = {{{Term::Kind::label, false, body.size()}}};

@@ -215,7 +215,8 @@ bool RaceDetector::read_shared_words(const Warp& warp, const Instruction& instru
 bool RaceDetector::Watch::conflicts(const Stamp* track, std::uint64_t cell, int lane) const {
   return track != nullptr && (track[cell] & first_ & strong_flag) == 0 &&
          segment_of(track[cell]) >= floor_ &&
-         !detector_.ordering.precedes(track[cell], warp_.ordered(lane), region_.is_block_own);
+         !detector_.ordering.precedes(track[cell], track != rivals_[History::writes],
+                                      warp_.ordered(lane), region_.is_block_own);
 }
 
 void RaceDetector::Watch::lane(int lane, std::uint64_t offset, Change change) {

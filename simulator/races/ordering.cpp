@@ -73,6 +73,7 @@ Knowledge Ordering::join(Knowledge known, Knowledge news) {
 
 void Ordering::pass_barrier(BlockOrder& block) {
   block.barrier = new_segment(block);
+  block.has_passed_barrier = true;
   if (std::exchange(block.has_fenced, false)) block.published = block.barrier;
   Knowledge all = 0;
   for (const WarpOrder& warp : block.warps) {
@@ -141,12 +142,23 @@ void Ordering::release(Thread thread, const void* location) {
                {known, there}});
 }
 
+void Ordering::release_reads(Thread thread, const void* location) {
+  if (!thread.block.has_passed_barrier) return;
+  // A warp looks back with all its lanes, and one of them sets the flag.
+  Knowledge known = 0;
+  for (const WarpOrder::Lane& lane : thread.warp().lanes) known = join(known, lane.known);
+  Knowledge& there = released_[location];
+  there = add({.block = thread.block.number,
+               .parents = {known, there},
+               .read_bound = thread.block.barrier});
+}
+
 void Ordering::acquire(Thread thread, const void* location) {
   const auto found = released_.find(location);
   if (found != released_.end()) learn(thread, 1, found->second);
 }
 
-bool Ordering::precedes(Stamp stamp, Thread thread, bool is_block_own) {
+bool Ordering::precedes(Stamp stamp, bool is_read, Thread thread, bool is_block_own) {
   const Segment segment = segment_of(stamp);
   if (segment < launch_start_ || is_exhausted_) return true;
   const std::uint64_t block = is_block_own ? thread.block.number : block_of(stamp);
@@ -157,13 +169,14 @@ bool Ordering::precedes(Stamp stamp, Thread thread, bool is_block_own) {
         (other / warp_size == thread.number / warp_size && segment < warp.synced))
       return true;
   }
-  return !warp.lanes.empty() && knows(lane_of(thread).known, block, stamp);
+  return !warp.lanes.empty() && knows(lane_of(thread).known, block, stamp, is_read);
 }
 
 // Searches newer facts first, and none that is older than the access.
-bool Ordering::knows(Knowledge knowledge, std::uint64_t block, Stamp stamp) {
+bool Ordering::knows(Knowledge knowledge, std::uint64_t block, Stamp stamp, bool is_read) {
   const Segment segment = segment_of(stamp);
-  const std::uint64_t key = std::uint64_t{knowledge} << 32 | (block & 0xffffffff);
+  const std::uint64_t key =
+      std::uint64_t{knowledge} << 32 | (is_read ? 1U << 31 : 0) | (block & INT32_MAX);
   if (const auto bound = known_bounds_.find(key);
       bound != known_bounds_.end() && segment < bound->second)
     return true;
@@ -173,7 +186,8 @@ bool Ordering::knows(Knowledge knowledge, std::uint64_t block, Stamp stamp) {
     pending.pop_back();
     if (fact.made <= segment || std::exchange(fact.search, searches_) == searches_) continue;
     if (fact.block == block) {
-      if (segment < fact.block_bound) return known_bounds_[key] = fact.block_bound, true;
+      const Segment bound = std::max(fact.block_bound, is_read ? fact.read_bound : 0);
+      if (segment < bound) return known_bounds_[key] = bound, true;
       const bool is_named = has_lane(fact.lanes, static_cast<int>(thread_of(stamp) % warp_size));
       if (thread_of(stamp) / warp_size == fact.warp &&
           segment < std::max(fact.warp_bound, is_named ? fact.lanes_bound : 0))

@@ -29,6 +29,7 @@ struct BlockOrder {
   Segment barrier = 0;
   Segment exclusive = 0;  // no other block has a segment from this one on
   Segment published = 0;
+  bool has_passed_barrier = false;
   bool has_fenced = false;  // since the last barrier
   std::vector<WarpOrder> warps;
 };
@@ -60,11 +61,15 @@ class Ordering {
   // A strong write passes on what came before a fence, and a strong read of it takes that in.
   void fence(Thread first, LaneMask lanes);
   void release(Thread thread, const void* location);
+
+  // Without a fence, a flag still vouches for the block's reads before its last barrier, whose
+  // values have arrived. CUB's in-place selections rely on that.
+  void release_reads(Thread thread, const void* location);
   void acquire(Thread thread, const void* location);
   [[nodiscard]] bool has_releases() const { return !released_.empty(); }
 
   // Whether an earlier access happens before what the thread does now.
-  bool precedes(Stamp stamp, Thread thread, bool is_block_own);
+  bool precedes(Stamp stamp, bool is_read, Thread thread, bool is_block_own);
 
   [[nodiscard]] std::uint64_t block_of(Stamp stamp) const {
     return blocks_[segment_of(stamp) - launch_start_];
@@ -86,6 +91,7 @@ class Ordering {
     std::uint32_t warp = 0;
     LaneMask lanes = 0;
     std::array<Knowledge, 2> parents{};
+    Segment read_bound = 0;  // of the block's reads alone
     Segment made = 0;
     std::uint32_t search = 0;
   };
@@ -93,7 +99,7 @@ class Ordering {
   Segment new_segment(const BlockOrder& block);
   Knowledge add(Fact fact);
   Knowledge join(Knowledge known, Knowledge news);
-  bool knows(Knowledge knowledge, std::uint64_t block, Stamp stamp);
+  bool knows(Knowledge knowledge, std::uint64_t block, Stamp stamp, bool is_read);
   void forget();
 
   Segment next_ = 1;
@@ -104,7 +110,7 @@ class Ordering {
   std::vector<std::uint32_t> blocks_;  // by segment, from the launch's first
   std::vector<Fact> facts_;
   std::unordered_map<const void*, Knowledge> released_;
-  std::unordered_map<std::uint64_t, Segment> known_bounds_;  // by knowledge and block
+  std::unordered_map<std::uint64_t, Segment> known_bounds_;  // by knowledge, kind and block
   std::uint32_t searches_ = 0;
 };
 

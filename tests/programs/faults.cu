@@ -110,6 +110,24 @@ __global__ void flag_without_fence(int* data, bool bad) {
   data[2] = data[1];  // at flag_without_fence
 }
 
+// The second block overwrites what the first has read.
+__global__ void read_after_flag(int* data, bool bad) {
+  __shared__ int staged[threads];
+  volatile int* flag = data;
+  if (blockIdx.x == 1) {
+    while (*flag == 0) {
+    }
+    data[1 + threadIdx.x] = 7;  // at read_after_flag
+    return;
+  }
+  if (bad) __syncthreads();
+  staged[threadIdx.x] = data[1 + threadIdx.x];  // at read_after_flag
+  if (!bad) __syncthreads();
+  if (threadIdx.x == 0) *flag = 1;
+  __syncthreads();
+  data[200 + threadIdx.x] = staged[threadIdx.x ^ 1];
+}
+
 __global__ void write_after_fence(int* data, bool bad) {
   if (threadIdx.x != 0) return;
   if (!bad) data[1 + blockIdx.x] = 1;
@@ -177,6 +195,7 @@ const std::map<std::string, Planted> planted{PLANTED(global_overrun),
                                              PLANTED(sum_without_atomic, 20),
                                              PLANTED(plain_beside_atomic),
                                              PLANTED(flag_without_fence, 20),
+                                             PLANTED(read_after_flag, 2),
                                              PLANTED(write_after_fence, 20),
                                              PLANTED(divergent_barrier),
                                              PLANTED(lane_outside_mask),

@@ -172,8 +172,28 @@ void check_warps() {
       },
       [](int t) { return (t ^ 7) + 8; }));
   EXPECT(gives(
+      2, 128,
+      [] __device__(int t) {
+        const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+        return cg::reduce(tile, t / 64, cg::plus<int>());
+      },
+      [](int t) { return t / 64 * 64; }));
+  EXPECT(gives(
       1, 64, [] __device__(int t) { return t % 4 == 0 ? cg::coalesced_threads().size() : 0; },
       [](int t) { return t % 4 == 0 ? 8 : 0; }));
+  EXPECT(gives(
+      1, 32,
+      [] __device__(int t) {
+        struct Fields {
+          unsigned set : 5;
+          unsigned unset : 27;
+        };
+        __shared__ Fields fields[32];
+        fields[t].set = t;
+        __syncthreads();
+        return static_cast<int>(fields[t ^ 1].set);
+      },
+      [](int t) { return t ^ 1; }));
   // One warp produces, and the other consumes.
   EXPECT(gives(
       1, 64,

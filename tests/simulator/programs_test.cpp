@@ -71,6 +71,7 @@ TEST_CASE("Each planted fault is reported at its lines in any order of warps, an
       {"sum_without_atomic", "race at byte"},
       {"plain_beside_atomic", "race at byte"},
       {"flag_without_fence", "race at byte"},
+      {"read_after_flag", "race at byte"},
       {"write_after_fence", "race at byte"},
       {"divergent_barrier", "different barriers"},
       {"lane_outside_mask", "not in its own warp mask"},
@@ -155,10 +156,16 @@ TEST_CASE("The programs pass under each nvcc, also in debug builds", "[.][long][
     INFO(version);
     for (const char* flags : {"-arch=compute_90 -O3", "-arch=compute_80 -G"})
       check_features(exec({build(box, version, "features", flags)}));
-    const Outcome outcome = exec({build(box, version, "algorithms", "-arch=compute_90 -lineinfo")});
-    INFO(outcome.out << outcome.err);
-    CHECK(outcome.status == 0);
-    CHECK(std::stoi(outcome.out) >= 40);
+    const std::string algorithms = build(box, version, "algorithms", "-arch=compute_90 -lineinfo");
+    for (const char* seed : {"0", "1"}) {
+      const Outcome outcome = exec({algorithms}, seed);
+      INFO(outcome.out << outcome.err);
+      CHECK(outcome.status == 0);
+      CHECK(std::stoi(outcome.out) >= 40);
+    }
+    CHECK_THAT(exec({algorithms, "sets"}).err,
+               has("depends on an uninitialised") && has("set_operations.h"));
+    CHECK(box.lockstep({"exec", "--no-checks", "--", algorithms, "sets"}).status == 0);
   }
 }
 
