@@ -5,6 +5,7 @@ set(CMAKE_CUDA_ARCHITECTURES 75-virtual CACHE STRING "CUDA architectures of the 
 project(Lockstep VERSION 0.1.0 LANGUAGES CXX CUDA)
 
 option(BUILD_TESTING "Define the test targets" ON)
+option(LOCKSTEP_UNITY "Compile each folder as one unit: quicker from cold, slower after an edit" ON)
 set(LOCKSTEP_CPU x86-64-v3 CACHE STRING "The -march value of the checker and the simulator")
 
 include(cmake/Settings.cmake)

@@ -76,9 +76,10 @@ def passes(build: Path, entry: dict[str, str]) -> bool:
     if stamp.exists():
         return True
     flags = clang_flags(entry["file"], entry["command"])
-    if "-DFMT_SHARED" in flags and entry["file"].endswith(".cpp"):
+    if "-DFMT_SHARED" in flags and not entry["file"].endswith(".cu"):
         flags += ["-include-pch", f"{stamp.parent}/common.hpp.pch"]
-    command = ["clang-tidy", "--quiet", entry["file"], "--", *flags, f"-isystem{stamp.parent}"]
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", entry["file"], "--"]
+    command += [*flags, f"-isystem{stamp.parent}"]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -88,8 +89,9 @@ def passes(build: Path, entry: dict[str, str]) -> bool:
 
 
 def is_written(entry: dict[str, str]) -> bool:
-    """As opposed to generated."""
-    return not Path(entry["file"]).is_relative_to(entry["directory"])
+    """As opposed to generated. A unity file only includes written ones."""
+    path = Path(entry["file"])
+    return path.parent.name == "Unity" or not path.is_relative_to(entry["directory"])
 
 
 def main() -> int:

@@ -1,9 +1,11 @@
-lockstep_layer(simulator STATIC EXCLUDE "^runtime/")
+# In one unit, the instructions would pass the compiler's limits on inlining.
+lockstep_layer(simulator STATIC EXCLUDE "^runtime/" APART "^instructions/")
 target_link_libraries(lockstep_simulator
   PUBLIC lockstep_abi fmt::fmt PRIVATE Threads::Threads PkgConfig::lz4 PkgConfig::zstd)
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+file(GLOB runtime_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} runtime/*.cpp)
 add_library(lockstep_runtime OBJECT ${runtime_sources})
+lockstep_unite(lockstep_runtime)
 target_link_libraries(lockstep_runtime PUBLIC lockstep_simulator)
 target_include_directories(lockstep_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(lockstep_runtime PROPERTIES CXX_VISIBILITY_PRESET default)

@@ -20,6 +20,7 @@ endforeach()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
 list(FILTER sources EXCLUDE REGEX "^(faults|programs|targets)/")
 add_executable(lockstep_tests ${sources})
+lockstep_unite(lockstep_tests)
 target_include_directories(lockstep_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(lockstep_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(lockstep_tests PRIVATE

@@ -45,7 +45,7 @@ View reversed(const Shape& shape) {
   return view;
 }
 
-constexpr LayoutKind kinds[] = {
+constexpr LayoutKind layouts[] = {
     {"contiguous", "row-major, starting on a 256-byte boundary", View::row_major},
     {"transposed", "column-major", transposed},
     {"rotated", "the first axis is innermost, as with channels last", rotated},
@@ -61,7 +61,7 @@ constexpr LayoutKind kinds[] = {
 
 }  // namespace
 
-std::span<const LayoutKind> layout_kinds() { return kinds; }
+std::span<const LayoutKind> layout_kinds() { return layouts; }
 
 Shape stored_shape(const TensorSpec& tensor) {
   Shape shape = tensor.shape;

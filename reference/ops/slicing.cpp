@@ -37,9 +37,9 @@ struct Stretch {
   }
 };
 
-using Window = std::vector<Stretch>;
+using Stretches = std::vector<Stretch>;
 
-Window window_of(const Call& call) {
+Stretches window_of(const Call& call) {
   const Shape& shape = call.input(0).shape();
   const auto& starts = call.get<Integers>("starts");
   const auto& stops = call.get<Integers>("stops");
@@ -52,7 +52,7 @@ Window window_of(const Call& call) {
               steps.size() == starts.size(),
           "starts, stops, axes and steps differ in length");
 
-  Window window;
+  Stretches window;
   for (const std::int64_t size : shape) window.push_back({0, 1, size});
   for (std::size_t i = 0; const std::size_t axis : resolve_axes(axes, shape.size())) {
     window[axis] = Stretch::of(shape[axis], starts[i], stops[i], steps[i]);
@@ -61,7 +61,7 @@ Window window_of(const Call& call) {
   return window;
 }
 
-View view_of(const Window& window, const Shape& shape) {
+View view_of(const Stretches& window, const Shape& shape) {
   View view = View::row_major(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     view.offset += window[axis].start * view.strides[axis];
@@ -77,7 +77,7 @@ Outputs slice(const Call& call) {
 }
 
 // The row-major index within the window of an element of the whole, or -1.
-std::int64_t index_in(const Window& window, const Shape& shape, std::int64_t index) {
+std::int64_t index_in(const Stretches& window, const Shape& shape, std::int64_t index) {
   std::int64_t inner = 0;
   std::int64_t stride = 1;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -95,7 +95,7 @@ Outputs slice_assign(const Call& call) {
   const Tensor& given = call.input(1);
   require(given.dtype() == x.dtype(), "the value is {}, but x is {}", name(given.dtype()),
           name(x.dtype()));
-  const Window window = window_of(call);
+  const Stretches window = window_of(call);
   const Shape inner = view_of(window, x.shape()).shape;
   require(broadcast(given.shape(), inner) == inner, "the value does not fit the slice {}",
           bracketed(inner));
