@@ -55,7 +55,7 @@ def check(case: str, samples: bool) -> tuple[float, int]:
 
 def time_harness() -> float:
     start = time.perf_counter()
-    harness.check("add", (N // 4,), range(1))
+    harness.check(harness.OPS["add"], [harness.Input((N // 4,))] * 2, range(1))
     return time.perf_counter() - start
 
 
