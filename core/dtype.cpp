@@ -1,6 +1,5 @@
 #include "core/dtype.hpp"
 
-#include <cmath>
 #include <limits>
 
 namespace lockstep {
@@ -34,16 +33,6 @@ std::int64_t highest_integer(Dtype dtype) {
   if (dtype == Dtype::boolean) return 1;
   const int value_bits = size_of(dtype) * 8 - (info(dtype).code == kDLInt ? 1 : 0);
   return std::numeric_limits<std::int64_t>::max() >> (63 - value_bits);
-}
-
-double unit_roundoff(Dtype dtype) { return std::ldexp(1.0, -info(dtype).precision); }
-
-double smallest_subnormal(Dtype dtype) { return smallest_normal(dtype) * 2 * unit_roundoff(dtype); }
-
-double smallest_normal(Dtype dtype) { return std::ldexp(1.0, 1 - info(dtype).max_exponent); }
-
-double largest_finite(Dtype dtype) {
-  return std::ldexp(2 - 2 * unit_roundoff(dtype), info(dtype).max_exponent);
 }
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 #include <dlpack/dlpack.h>
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -46,10 +47,25 @@ DLDataType to_dlpack(Dtype dtype);
 std::int64_t lowest_integer(Dtype dtype);
 std::int64_t highest_integer(Dtype dtype);
 
+// From -1074 to 1023.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(exponent >= -1022 ? static_cast<std::uint64_t>(exponent + 1023) << 52
+                                                 : std::uint64_t{1} << (exponent + 1074));
+}
+
+// The largest power of two that is at most this normal, positive number.
+constexpr double floor_power(double real) {
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(real) & std::uint64_t{0x7ff} << 52);
+}
+
 // Properties of a float dtype.
-double unit_roundoff(Dtype dtype);
-double smallest_subnormal(Dtype dtype);
-double smallest_normal(Dtype dtype);
-double largest_finite(Dtype dtype);
+constexpr double unit_roundoff(Dtype dtype) { return power_of_two(-info(dtype).precision); }
+constexpr double smallest_normal(Dtype dtype) { return power_of_two(1 - info(dtype).max_exponent); }
+constexpr double smallest_subnormal(Dtype dtype) {
+  return power_of_two(2 - info(dtype).max_exponent - info(dtype).precision);
+}
+constexpr double largest_finite(Dtype dtype) {
+  return (2 - 2 * unit_roundoff(dtype)) * power_of_two(info(dtype).max_exponent);
+}
 
 }  // namespace lockstep

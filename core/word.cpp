@@ -36,9 +36,9 @@ class NarrowFloat {
         sign_shift_(64 - size_of(dtype) * 8),
         infinity_(Word{2 * info(dtype).max_exponent + 1} << (52 - shift_)),
         quiet_bit_(Word{1} << (51 - shift_)),
-        scale_(std::ldexp(1.0, 1023 - info(dtype).max_exponent)),
+        scale_(power_of_two(1023 - info(dtype).max_exponent)),
         normal_(smallest_normal(dtype)),
-        overflow_(std::ldexp(2.0, info(dtype).max_exponent)) {}
+        overflow_(power_of_two(info(dtype).max_exponent + 1)) {}
 
   [[nodiscard]] double decode(Word word) const {
     const auto bits = static_cast<std::uint64_t>(word) << sign_shift_;
@@ -142,6 +142,16 @@ void from_reals(Dtype dtype, std::span<const double> reals, std::span<Word> out)
       if (real >= static_cast<double>(high)) return high;
       return real > static_cast<double>(low) ? static_cast<Word>(real) : low;
     });
+  }
+}
+
+void round_reals(Dtype dtype, std::span<double> reals) {
+  if (dtype == Dtype::f32) {
+    map_into(reals, reals, [](double real) -> double { return static_cast<float>(real); });
+  } else if (dtype != Dtype::f64) {
+    std::vector<Word> words(reals.size());
+    from_reals(dtype, reals, words);
+    to_reals(dtype, words, reals);
   }
 }
 

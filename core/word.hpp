@@ -25,6 +25,9 @@ double to_real(Dtype dtype, Word word);
 void from_reals(Dtype dtype, std::span<const double> reals, std::span<Word> out);
 Word from_real(Dtype dtype, double real);
 
+// There and back, in place.
+void round_reals(Dtype dtype, std::span<double> reals);
+
 // Converts in place as a cast does. Integers wrap; see from_reals for floats.
 void convert(Dtype from, Dtype to, std::span<Word> words);
 

@@ -21,11 +21,23 @@ auto uninitialised(std::int64_t count) {
   return std::make_unique_for_overwrite<T[]>(count);
 }
 
+// A distance as a share of the bound and half a last place.
+struct ErrorScale {
+  double unit;
+  double normal;
+
+  double operator()(double distance, double value, double bound) const {
+    const double half_place = unit * floor_power(std::max(std::abs(value), normal));
+    return distance / (bound + std::max(half_place, smallest_subnormal(Dtype::f64)));
+  }
+};
+
 class Comparer {
  public:
   Comparer(const Output& expected, std::int64_t chunk)
       : expected_(expected),
         dtype_(expected.dtype),
+        error_scale_{unit_roundoff(dtype_), smallest_normal(dtype_)},
         wanted_(uninitialised<Word>(chunk)),
         value_(uninitialised<double>(expected.exact ? 0 : chunk)),
         bound_(uninitialised<double>(expected.exact ? 0 : chunk)) {}
@@ -41,6 +53,7 @@ class Comparer {
       estimate(range, wanted);
     }
     if (std::ranges::equal(wanted, actual) && !has_nan_) return;
+    if (has_bounds_ && is_float(dtype_) && !accept_plain(wanted, actual) && !has_nan_) return;
 
     for (std::int64_t i = 0; i < range.count; ++i) {
       if (expected_.exact) {
@@ -97,7 +110,47 @@ class Comparer {
     from_reals(dtype_, value, rounded);
     // Counting has vector code, where a search has not.
     has_nan_ = std::ranges::count_if(value, [](double real) { return std::isnan(real); }) > 0;
-    result_.is_exact = result_.is_exact && std::ranges::count(bound, 0.0) == range.count;
+    has_bounds_ = std::ranges::count(bound, 0.0) != range.count;
+    result_.is_exact = result_.is_exact && !has_bounds_;
+  }
+
+  // The common case of check_estimate, as vector code: a finite number other than zero that is
+  // within a bound becomes the wanted one. Gives whether any other element still differs.
+  bool accept_plain(std::span<Word> wanted, std::span<const Word> actual) {
+    const std::size_t count = actual.size();
+    const double* const value = value_.get();
+    const double* const bound = bound_.get();
+    spare_.resize(3 * count);
+    const std::span real = std::span(spare_).first(count);
+    const std::span ends = std::span(spare_).subspan(count);
+    to_reals(dtype_, actual, real);
+    for (std::size_t i = 0; i < count; ++i) {
+      ends[i] = value[i] - bound[i];
+      ends[count + i] = value[i] + bound[i];
+    }
+    round_reals(dtype_, ends);
+
+    const ErrorScale share = error_scale_;
+    Word worst = 0;  // the bits of a double that is not negative order as it does
+    Word differences = 0;
+#pragma GCC ivdep
+    for (std::size_t i = 0; i < count; ++i) {
+      const double distance = std::abs(real[i] - value[i]);
+      const bool is_plain = (real[i] >= ends[i]) & (real[i] <= ends[count + i]) & (real[i] != 0) &
+                            (bound[i] > 0) & (distance + bound[i] < infinity) &
+                            (actual[i] != wanted[i]);
+      const Word mask = -Word{is_plain};
+      worst = std::max(worst, std::bit_cast<Word>(share(distance, value[i], bound[i])) & mask);
+      wanted[i] ^= (wanted[i] ^ actual[i]) & mask;
+      differences |= wanted[i] ^ actual[i];
+    }
+    note_right(std::bit_cast<double>(worst));
+    return differences != 0;
+  }
+
+  // Rounding across a power of two, or to infinity, can pass 1 and still be right.
+  void note_right(double error) {
+    result_.worst_error = std::max(result_.worst_error, std::min(error, 1.0));
   }
 
   void check_estimate(std::int64_t index, double value, double bound, Word wanted, Word& actual) {
@@ -107,7 +160,7 @@ class Comparer {
 
     const double distance = std::abs(real - value);
     const double error = std::isfinite(distance) && is_float(dtype_)
-                             ? distance / (bound + half_last_place(value))
+                             ? error_scale_(distance, value, bound)
                              : infinity;
     const bool is_within =
         is_float(dtype_) && real >= rounded(value - bound) && real <= rounded(value + bound);
@@ -115,18 +168,12 @@ class Comparer {
     if (!is_within || (bound == 0 && !expected_.zero_sign_is_free)) {
       note_wrong(index, wanted, bound, actual, is_within ? infinity : std::max(error, 1.0));
     } else if (real != to_real(dtype_, wanted)) {
-      // Rounding across a power of two, or to infinity, can pass 1 and still be right.
-      result_.worst_error = std::max(result_.worst_error, std::min(error, 1.0));
+      note_right(error);
     }
   }
 
   [[nodiscard]] double rounded(double real) const {
     return to_real(dtype_, from_real(dtype_, real));
-  }
-
-  [[nodiscard]] double half_last_place(double value) const {
-    const int exponent = std::ilogb(std::max(std::abs(value), smallest_normal(dtype_)));
-    return std::max(std::ldexp(unit_roundoff(dtype_), exponent), smallest_subnormal(Dtype::f64));
   }
 
   void note_wrong(std::int64_t index, Word wanted, double bound, Word actual, double error) {
@@ -150,10 +197,13 @@ class Comparer {
 
   const Output& expected_;
   Dtype dtype_;
+  ErrorScale error_scale_;
   std::unique_ptr<Word[]> wanted_;
   std::unique_ptr<double[]> value_;
   std::unique_ptr<double[]> bound_;
+  std::vector<double> spare_;
   bool has_nan_ = false;
+  bool has_bounds_ = false;
   Comparison result_;
   std::int64_t wrong_count_ = 0;
   std::string first_wrong_;

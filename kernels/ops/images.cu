@@ -50,28 +50,30 @@ enum class Pool : std::uint8_t { largest, mean, mean_with_padding };
 template <class T>
 void pool(const Call& call, Windows down, Windows across, Pool kind, Index divisor = 0) {
   const T* x = operand<T>(call, 0);
-  give<T>(call, resized(call, {down.count, across.count}), [=] __device__(Index i) -> T {
-    const Index y = i / across.count % down.count;
-    const Index at = i % across.count;
-    const T* plane = x + i / across.count / down.count * down.size * across.size;
-    const Index first = across.first_inside(at);
-    const Index end = min(across.end(at), across.size);
-    T total = kind == Pool::largest ? -HUGE_VALF : 0;
-    Index count = 0;
+  const Tensor out = call.output(call.input(0).dtype, resized(call, {down.count, across.count}));
+  fill_rows<T>(out, across.count, [=] __device__(Index line) {
+    const Index y = line % down.count;
+    return [=, plane = x + line / down.count * down.size * across.size, top = down.first_inside(y),
+            bottom = min(down.end(y), down.size),
+            height = down.end(y) - down.start(y)](Index at) -> T {
+      const Index first = across.first_inside(at);
+      const Index end = min(across.end(at), across.size);
+      T total = kind == Pool::largest ? -HUGE_VALF : 0;
 #pragma unroll 1
-    for (Index row = down.first_inside(y); row < min(down.end(y), down.size);
-         row += down.step, count += end - first) {
+      for (Index row = top; row < bottom; row += down.step) {
 #pragma unroll 1
-      for (Index column = first; column < end; column += across.step) {
-        const T pixel = plane[row * across.size + column];
-        total = kind != Pool::largest             ? total + pixel
-                : pixel > total || ::isnan(pixel) ? pixel
-                                                  : total;
+        for (Index column = first; column < end; column += across.step) {
+          const T pixel = plane[row * across.size + column];
+          total = kind != Pool::largest             ? total + pixel
+                  : pixel > total || ::isnan(pixel) ? pixel
+                                                    : total;
+        }
       }
-    }
-    if (kind == Pool::mean_with_padding)
-      count = (down.end(y) - down.start(y)) * (across.end(at) - across.start(at));
-    return kind == Pool::largest ? total : total / (divisor != 0 ? divisor : count);
+      if (kind == Pool::largest) return total;
+      const Index count = kind == Pool::mean ? (bottom - top) * (end - first)
+                                             : height * (across.end(at) - across.start(at));
+      return total / (divisor != 0 ? divisor : count);
+    };
   });
 }
 

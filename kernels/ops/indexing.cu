@@ -38,8 +38,10 @@ Tensor slices(const Call& call, std::size_t axis, bool may_count_back) {
   const Index count = index.count();
   const Index* chosen = checked(call, index, size, may_count_back);
   shape.insert(shape.erase(shape.begin() + axis), index.shape.begin(), index.shape.end());
-  return generate<Index>(call, shape, [=] __device__(Index i) {
-    return (i / inner / count * size + chosen[i / inner % count]) * inner + i % inner;
+  return fill_rows<Index>(call.scratch(Dtype::i64, shape), inner, [=] __device__(Index slice) {
+    return [first = (slice / count * size + chosen[slice % count]) * inner](Index at) {
+      return first + at;
+    };
   });
 }
 

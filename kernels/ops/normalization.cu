@@ -16,9 +16,15 @@ void softmax(const Call& call) {
   const T* sum = rows.sum_about(peaks, ShiftedExp());
   const Index length = split[1];
   const Index inner = split[2];
-  give<T>(call, shape, [=] __device__(Index i) -> T {
-    const Index row = i / inner / length * inner + i % inner;
-    return takes_log ? x[i] - peak[row] - ::log(sum[row]) : ::exp(x[i] - peak[row]) / sum[row];
+  // A run of neighbours is one line, or else an element of each of the lines that interleave.
+  const Index run = inner == 1 ? length : inner;
+  const Index step = inner == 1 ? 0 : 1;
+  fill_rows<T>(call.output(call.input(0).dtype, shape), run, [=] __device__(Index row) {
+    return [=, in = x + row * run, first = inner == 1 ? row : row / length * inner](Index at) -> T {
+      const Index line = first + at * step;
+      const T shifted = in[at] - peak[line];
+      return takes_log ? shifted - ::log(sum[line]) : ::exp(shifted) / sum[line];
+    };
   });
 }
 
@@ -36,11 +42,19 @@ void normalize(const Call& call, const T* x, const T* mean, const T* variance, C
   const T* weight = operand<T>(call, first_affine, &features);
   const T* bias = operand<T>(call, first_affine + 1, &features);
   const auto eps = static_cast<T>(call.attribute("eps").real);
-  give<T>(call, call.input(0).shape, [=] __device__(Index i) -> T {
-    const T unit = (x[i] - mean[row(i)]) * ::rsqrt(variance[row(i)] + eps);
-    return unit * (weight != nullptr ? weight[feature(i)] : 1) +
-           (bias != nullptr ? bias[feature(i)] : 0);
-  });
+  // A run of neighbours has one set of statistics, and one feature or consecutive ones.
+  const Index step = feature.span == 1 ? 1 : 0;
+  const Index run = step == 1 ? row.span : feature.span;
+  fill_rows<T>(call.output(call.input(0).dtype, call.input(0).shape), run,
+               [=] __device__(Index number) {
+                 const Index start = number * run;
+                 return [=, centre = mean[row(start)], scale = ::rsqrt(variance[row(start)] + eps),
+                         first = feature(start)](Index at) -> T {
+                   const T unit = (x[start + at] - centre) * scale;
+                   return unit * (weight != nullptr ? weight[first + at * step] : 1) +
+                          (bias != nullptr ? bias[first + at * step] : 0);
+                 };
+               });
 }
 
 // Each run of `length` neighbours has its own statistics.

@@ -56,6 +56,11 @@ __device__ Index partition_point(Index low, Index high, const IsBefore& is_befor
   return low;
 }
 
+struct Entries {
+  Index* keys;
+  Index* places;
+};
+
 // Lines along the last axis. A place is a row-major index into them.
 struct Lines {
   const Call& call;
@@ -70,32 +75,47 @@ struct Lines {
     return {call, x, x.shape.back(), product({x.shape.begin(), x.shape.end() - 1})};
   }
 
-  // A stable merge sort, in which each element finds its rank in the neighbouring run.
+  // A stable merge sort, in which each element finds its rank in the neighbouring run. It starts
+  // from runs of a warp's size, whose elements count those that precede them.
   [[nodiscard]] Tensor sorted_places(bool descending) const {
-    Tensor places = generate<Index>(call, x.shape, [] __device__(Index i) { return i; });
-    Tensor spare = call.scratch(Dtype::i64, x.shape);
+    const auto room = [&] { return call.scratch(Dtype::i64, x.shape).as<Index>(); };
+    Entries to{room(), room()};
+    Entries from = length > warp_size ? Entries{room(), room()} : Entries{};
     const Index* key = keys;
     const Index size = length;
     const Index flip = descending ? -1 : 0;
-    for (Index run = 1; run < length; run *= 2, std::swap(places, spare)) {
-      const Index* from = places.as<Index>();
-      Index* to = spare.as<Index>();
-      for_each_index(x.count(), [=] __device__(Index i) {
-        const Index line = i - i % size;
-        const Index start = line + ((i - line) & -(2 * run));
-        const Index middle = min(start + run, line + size);
-        const Index own = key[from[i]] ^ flip;
-        const bool is_left = i < middle;
-        const Index found =
-            partition_point(is_left ? middle : start,
-                            is_left ? min(middle + run, line + size) : middle, [&](Index other) {
-                              const Index theirs = key[from[other]] ^ flip;
-                              return theirs < own || (theirs == own && !is_left);
-                            });
-        to[i + found - middle] = from[i];
+    for_each_in_rows(x.count(), size, [=] __device__(Index row) {
+      return [=, line = row * size](Index at) {
+        const Index start = line + (at & -warp_size);
+        const int position = static_cast<int>(at) & (warp_size - 1);
+        const auto others = static_cast<int>(min(Index{warp_size}, line + size - start));
+        const Index own = key[line + at] ^ flip;
+        int rank = 0;
+        for (int other = 0; other < others; ++other) {
+          const Index theirs = key[start + other] ^ flip;
+          rank += (other < position ? theirs <= own : theirs < own) ? 1 : 0;
+        }
+        to.keys[start + rank] = own;
+        to.places[start + rank] = line + at;
+      };
+    });
+    for (Index run = warp_size; run < length; run *= 2) {
+      std::swap(from, to);
+      for_each_in_rows(x.count(), size, [=] __device__(Index row) {
+        return [=, line = row * size, sorted = from.keys + row * size](Index at) {
+          const Index start = at & -(2 * run);
+          const Index middle = min(start + run, size);
+          const Index own = sorted[at];
+          const bool is_left = at < middle;
+          const Index found = partition_point(
+              is_left ? middle : start, is_left ? min(middle + run, size) : middle,
+              [&](Index other) { return is_left ? sorted[other] < own : sorted[other] <= own; });
+          to.keys[line + at + found - middle] = own;
+          to.places[line + at + found - middle] = from.places[line + at];
+        };
       });
     }
-    return places;
+    return Tensor::row_major(to.places, Dtype::i64, x.shape);
   }
 
   // `places` has the axis last, and the outputs have it at `axis`.

@@ -1,14 +1,101 @@
 #include "kernels/ops/ops.hpp"
-#include "kernels/support/generate.cuh"
+#include "kernels/support/rows.cuh"
 
 namespace lockstep::kernels {
 namespace {
 
-// The row-major index in `own` of each element of its broadcast.
-const Index* batch_indices(const Call& call, const Sizes& own, const Sizes& batches) {
-  return dense_array<Index>(
-      call, generate<Index>(call, own, [] __device__(Index i) { return i; }).expand(batches));
+// A thread computes this many rows and columns of a product, or this many filters, so that it
+// uses each load several times. Past an edge it repeats the last, and stores nothing.
+constexpr int tile = 4;
+
+// Products of a row-major [rows, depth] and a [depth, columns] that may be stored transposed.
+struct Products {
+  Index batches;
+  Index rows;
+  Index columns;
+  Index depth;
+  bool is_transposed = false;
+};
+
+template <class T>
+struct Factors {
+  const T* a;
+  const T* b;
+};
+
+template <class T, class Locate, class Finish>
+struct MultiplyTile {
+  Products sizes;
+  Index down;
+  Index across;
+  Locate locate;
+  Finish finish;
+
+  // A tile's columns lie apart, so that neighbouring threads read neighbouring ones.
+  __device__ void operator()(Index i) const {
+    const auto [batches, rows, columns, depth, is_transposed] = sizes;
+    const Index batch = i / across / down;
+    const Index top = i / across % down * tile;
+    const Index left = i % across;
+    const Factors<T> factors = locate(batch);
+    const T* a[tile];
+    const T* b[tile];
+    for (int k = 0; k < tile; ++k) {
+      a[k] = factors.a + min(top + k, rows - 1) * depth;
+      b[k] = factors.b + min(left + k * across, columns - 1) * (is_transposed ? depth : 1);
+    }
+    const Index step = is_transposed ? 1 : columns;
+    T totals[tile][tile] = {};
+#pragma unroll 4
+    for (Index k = 0; k < depth; ++k) {
+      for (int y = 0; y < tile; ++y) {
+        for (int x = 0; x < tile; ++x) totals[y][x] += a[y][k] * b[x][k * step];
+      }
+    }
+#pragma unroll
+    for (int y = 0; y < tile; ++y) {
+#pragma unroll
+      for (int x = 0; x < tile; ++x) {
+        if (top + y < rows && left + x * across < columns)
+          finish(batch * rows + top + y, left + x * across, totals[y][x]);
+      }
+    }
+  }
+};
+
+// locate(batch) gives its Factors, and finish(row, column, total) takes each result. That row
+// counts on through the batches.
+template <class T, class Locate, class Finish>
+void multiply(const Products& sizes, const Locate& locate, const Finish& finish) {
+  const Index down = ceil_div(sizes.rows, tile);
+  const Index across = ceil_div(sizes.columns, tile);
+  for_each_index(sizes.batches * down * across,
+                 MultiplyTile<T, Locate, Finish>{sizes, down, across, locate, finish});
 }
+
+// Stores a product's results, with a bias for each column if there is one.
+template <class T>
+struct StoreProduct {
+  AnyOutput<T> out;
+  Index columns;
+  const T* bias = nullptr;
+
+  __device__ void operator()(Index row, Index column, T total) const {
+    out.set(row * columns + column, bias != nullptr ? total + bias[column] : total);
+  }
+};
+
+template <class T>
+struct BroadcastFactors {
+  Factors<T> first;
+  Indexer<2> matrices;
+  Index sizes[2];
+
+  __device__ Factors<T> operator()(Index batch) const {
+    const Offsets<2> at = matrices(batch);
+    return {first.a + at.of[0] * sizes[0], first.b + at.of[1] * sizes[1]};
+  }
+};
 
 template <class T>
 void matmul(const Call& call) {
@@ -21,19 +108,18 @@ void matmul(const Call& call) {
   require(depth == (right.size() > 1 ? right.end()[-2] : right[0]), "the inner sizes differ");
   for (Sizes* sizes : {&left, &right}) sizes->resize(std::max<std::size_t>(sizes->size(), 2) - 2);
   Sizes shape = broadcast(left, right);
-  const Index* lefts = batch_indices(call, left, shape);
-  const Index* rights = batch_indices(call, right, shape);
+  const auto strides = [&](const Sizes& own) {
+    return Tensor::row_major(nullptr, Dtype::u8, own).expand(shape).strides;
+  };
+  const std::array both{strides(left), strides(right)};
+  const BroadcastFactors<T> factors{{operand<T>(call, 0), operand<T>(call, 1)},
+                                    {shape, {&both.front(), &both.back()}},
+                                    {rows * depth, depth * columns}};
+  const Products sizes{product(shape), rows, columns, depth};
   if (call.input(0).rank() > 1) shape.push_back(rows);
   if (call.input(1).rank() > 1) shape.push_back(columns);
-  const T* a = operand<T>(call, 0);
-  const T* b = operand<T>(call, 1);
-  give<T>(call, shape, [=] __device__(Index i) {
-    const T* row = a + (lefts[i / columns / rows] * rows + i / columns % rows) * depth;
-    const T* column = b + rights[i / columns / rows] * depth * columns + i % columns;
-    T total = 0;
-    for (Index k = 0; k < depth; ++k) total += row[k] * column[k * columns];
-    return total;
-  });
+  const AnyOutput<T> out(call.output(call.input(0).dtype, shape));
+  multiply<T>(sizes, factors, StoreProduct<T>{out, columns});
 }
 
 template <class T>
@@ -45,15 +131,11 @@ void linear(const Call& call) {
   const Index depth = shape.back();
   const Index width = shape.back() = weights[0];
   const Sizes biases{width};
-  const T* x = operand<T>(call, 0);
-  const T* weight = operand<T>(call, 1);
+  const BroadcastFactors<T> factors{{operand<T>(call, 0), operand<T>(call, 1)}, {{}, {}}, {}};
   const T* bias = operand<T>(call, 2, &biases);
-  give<T>(call, shape, [=] __device__(Index i) {
-    T total = bias != nullptr ? bias[i % width] : 0;
-    for (Index k = 0; k < depth; ++k)
-      total += x[i / width * depth + k] * weight[i % width * depth + k];
-    return total;
-  });
+  const AnyOutput<T> out(call.output(call.input(0).dtype, shape));
+  multiply<T>({1, product({shape.begin(), shape.end() - 1}), width, depth, true}, factors,
+              StoreProduct<T>{out, width, bias});
 }
 
 // One spatial axis of a convolution.
@@ -109,27 +191,45 @@ void convolve(const Call& call, std::size_t axes, bool is_transposed) {
   const T* x = operand<T>(call, 0);
   const T* weight = operand<T>(call, 1);
   const T* bias = operand<T>(call, 2, &biases);
-  give<T>(call, axes == 1 ? Sizes{in[0], filters, width} : Sizes{in[0], filters, height, width},
-          [=] __device__(Index i) {
-            const Index filter = i / width / height % filters;
-            const Index first = filter / outputs * inputs;
-            const T* planes = x + (i / width / height / filters * inputs * groups + first) *
-                                      down.size * across.size;
-            T total = bias != nullptr ? bias[filter] : 0;
+  const AnyOutput<T> out(
+      call.output(call.input(0).dtype,
+                  axes == 1 ? Sizes{in[0], filters, width} : Sizes{in[0], filters, height, width}));
+  const Index tiles = ceil_div(outputs, tile);
+  const Index taps = down.taps * across.taps;
+  const Index area = down.size * across.size;
+  const Index channel_step = is_transposed ? outputs * taps : taps;
+  const Index filter_step = is_transposed ? taps : inputs * taps;
+  for_each_index(in[0] * groups * tiles * height * width, [=] __device__(Index i) {
+    const Index y = i / width % height;
+    const Index first = i / width / height % tiles * tile;  // among its group's filters
+    const Index slab = i / width / height / tiles;          // a group of one image
+    const Index group = slab % groups;
+    const T* weights[tile];
+    T totals[tile];
+    for (int k = 0; k < tile; ++k) {
+      const Index filter = min(first + k, outputs - 1);
+      weights[k] = weight + group * inputs * outputs * taps + filter * filter_step;
+      totals[k] = bias != nullptr ? bias[group * outputs + filter] : 0;
+    }
 #pragma unroll 1
-            for (Index tap = 0; tap < down.taps * across.taps; ++tap) {
-              const Index row = down.source(i / width % height, tap / across.taps);
-              const Index column = across.source(i % width, tap % across.taps);
+    for (Index tap_y = 0; tap_y < down.taps; ++tap_y) {
+      const Index row = down.source(y, tap_y);
 #pragma unroll 1
-              for (Index c = 0; row >= 0 && column >= 0 && c < inputs; ++c) {
-                const Index pair =
-                    is_transposed ? (first + c) * outputs + filter % outputs : filter * inputs + c;
-                total += planes[(c * down.size + row) * across.size + column] *
-                         weight[pair * down.taps * across.taps + tap];
-              }
-            }
-            return total;
-          });
+      for (Index tap_x = 0; row >= 0 && tap_x < across.taps; ++tap_x) {
+        const Index column = across.source(i % width, tap_x);
+        const T* pixel = x + slab * inputs * area + row * across.size + column;
+        Index at = tap_y * across.taps + tap_x;
+#pragma unroll 1
+        for (Index c = column >= 0 ? inputs : 0; c > 0; --c, pixel += area, at += channel_step) {
+          for (int k = 0; k < tile; ++k) totals[k] += *pixel * weights[k][at];
+        }
+      }
+    }
+    for (int k = 0; k < tile; ++k) {
+      if (first + k < outputs)
+        out.set(((slab * outputs + first + k) * height + y) * width + i % width, totals[k]);
+    }
+  });
 }
 
 template <class T, std::size_t axes, bool is_transposed>
@@ -137,7 +237,61 @@ void convolution(const Call& call) {
   convolve<T>(call, axes, is_transposed);
 }
 
-// With an online softmax: the sums are rescaled whenever a larger logit turns up.
+template <class T>
+struct Attention {
+  const T* q;
+  const T* k;
+  const T* v;
+  const T* mask;
+  AnyOutput<T> out;
+  Index length;
+  Index sources;
+  Index depth;
+  Index width;
+  Index group;  // query heads for each head of keys
+  T scale;
+  bool is_causal;
+};
+
+// Some whole heads, or some rows of one, from a row that counts on through the heads.
+template <class T>
+void attend(const Call& call, const Attention<T>& all, T* scores, Index first, Index heads,
+            Index rows) {
+  const Index head = first / all.length;
+  const Index sources = all.sources;
+  multiply<T>(
+      {heads, rows, sources, all.depth, true},
+      [=] __device__(Index batch) {
+        return Factors<T>{all.q + (first + batch * rows) * all.depth,
+                          all.k + (head + batch) / all.group * sources * all.depth};
+      },
+      StoreProduct<T>{AnyOutput<T>(Tensor{scores, dtype_for<T>}), sources});
+  for_each_in_rows(heads * rows * sources, sources, [=] __device__(Index row) {
+    return [=, last = all.is_causal ? (first + row) % all.length : sources](Index s) {
+      T& score = scores[row * sources + s];
+      const T added = all.mask != nullptr ? all.mask[(first + row) * sources + s] : 0;
+      score = s > last ? -HUGE_VALF : score * all.scale + added;
+    };
+  });
+  const Rows<T> lines(call, scores, Sizes{heads * rows, sources, 1});
+  const T* peak = lines.over(Largest<T>()).template as<T>();
+  for_each_in_rows(heads * rows * sources, sources, [=] __device__(Index row) {
+    return [line = scores + row * sources, largest = peak[row]](Index s) {
+      line[s] = ::exp(line[s] - largest);
+    };
+  });
+  const T* sum = lines.over(Sum<T>()).template as<T>();
+  multiply<T>(
+      {heads, rows, all.width, sources},
+      [=] __device__(Index batch) {
+        return Factors<T>{scores + batch * rows * sources,
+                          all.v + (head + batch) / all.group * sources * all.width};
+      },
+      [=] __device__(Index row, Index column, T total) {
+        all.out.set((first + row) * all.width + column, total / sum[row]);
+      });
+}
+
 template <class T>
 void attention(const Call& call) {
   const Sizes queries = call.input(0).shape;
@@ -170,26 +324,23 @@ void attention(const Call& call) {
     scores.back() = sources;
     mask = dense_array<T>(call, call.input(3).expand(scores));
   }
-  give<T>(call, shape, [=] __device__(Index i) {
-    const Index row = i / width;
-    const Index first = row / length / group * sources;
-    T largest = -HUGE_VALF;
-    T weights = 0;
-    T total = 0;
-#pragma unroll 1
-    for (Index s = first; s < first + (is_causal ? min(sources, row % length + 1) : sources); ++s) {
-      T logit = 0;
-      for (Index e = 0; e < depth; ++e) logit += q[row * depth + e] * k[s * depth + e];
-      logit = logit * scale + (mask != nullptr ? mask[row * sources + s - first] : 0);
-      if (logit == -HUGE_VALF) continue;
-      const T shrink = logit > largest ? ::exp(largest - logit) : 1;
-      largest = ::fmax(largest, logit);
-      const T weight = ::exp(logit - largest);
-      weights = weights * shrink + weight;
-      total = total * shrink + weight * v[s * width + i % width];
+  const Tensor out = call.output(call.input(0).dtype, shape);
+  if (out.count() == 0) return;
+  const Attention<T> all{q,     k,     v,     mask,  AnyOutput<T>(out), length, sources,
+                         depth, width, group, scale, is_causal};
+
+  // The scores are held for a part at a time.
+  constexpr Index most_scores = 1 << 22;
+  const Index heads = out.count() / width / length;
+  const Index rows = std::clamp<Index>(most_scores / sources, 1, length);
+  const Index together = std::clamp<Index>(most_scores / sources / length, 1, heads);
+  T* scores = call.scratch(dtype_for<T>, {together, rows, sources}).template as<T>();
+  for (Index head = 0; head < heads; head += together) {
+    for (Index row = 0; row < length; row += rows) {
+      attend(call, all, scores, head * length + row, std::min(together, heads - head),
+             std::min(rows, length - row));
     }
-    return total / weights;
-  });
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "kernels/support/tensor.hpp"
@@ -20,6 +21,7 @@ struct Indexer {
   int rank = 0;  // at least 1; axes are stored innermost first, and merged where possible
   Index sizes[max_axes] = {};
   Index strides[max_axes][operands] = {};
+  Index outermost[operands] = {};  // the last axis's strides again, at a place known when compiling
 
   Indexer(const Sizes& shape, const std::array<const Sizes*, operands>& operand_strides) {
     for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -37,6 +39,7 @@ struct Indexer {
       sizes[rank++] = shape[axis];
     }
     if (rank == 0) sizes[rank++] = 1;
+    std::copy_n(strides[rank - 1], operands, outermost);
   }
 
   [[nodiscard]] bool is_dense() const {
@@ -48,15 +51,14 @@ struct Indexer {
 
   __device__ Offsets<operands> operator()(Index index) const {
     Offsets<operands> offsets{};
-    int axis = 0;
 #pragma unroll 1
-    for (; axis < rank - 1; ++axis) {
+    for (int axis = 0; axis < rank - 1; ++axis) {
       const Index outer = index / sizes[axis];
       const Index inner = index - outer * sizes[axis];
       for (int k = 0; k < operands; ++k) offsets.of[k] += inner * strides[axis][k];
       index = outer;
     }
-    for (int k = 0; k < operands; ++k) offsets.of[k] += index * strides[axis][k];
+    for (int k = 0; k < operands; ++k) offsets.of[k] += index * outermost[k];
     return offsets;
   }
 };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "reference/ops/families.hpp"
+#include "reference/support/exponentials.hpp"
 #include "reference/support/lines.hpp"
 #include "reference/support/network.hpp"
 #include "reference/support/rules.hpp"
@@ -18,8 +19,9 @@ class Attention {
         unit_(unit_roundoff(working_dtype(dtype_))),
         is_causal_(call.get<bool>("is_causal")),
         q_(values_of(call, 0)),
-        k_(values_of(call, 1)),
-        v_(values_of(call, 2)) {
+        k_(call.input(1)),
+        v_(call.input(2)) {
+    require(k_.dtype() == dtype_ && v_.dtype() == dtype_, "the operands differ in dtype");
     const Shape& queries = call.input(0).shape();
     Shape keys = call.input(1).shape();
     const Shape& values = call.input(2).shape();
@@ -48,61 +50,96 @@ class Attention {
   }
 
   void operator()(std::int64_t row, std::span<Estimate> out) const {
-    const std::int64_t first = row / length_ / group_ * sources_;
-    const std::int64_t width = std::ssize(out);
-    const Reals query = q_->segment(row * depth_, depth_);
-    const Reals keys = k_->segment(first * depth_, sources_ * depth_);
-    const Reals values = v_->segment(first * width, sources_ * width);
+    const Head& head = head_of(row / length_ / group_);
+    Reals spare;
+    const auto query = q_->segment({row * depth_, depth_}, spare);
     const Reals mask =
         mask_ ? read_reals(*mask_, {row * sources_, sources_}) : Reals::Zero(sources_);
     Reals logits = mask.head(is_causal_ ? std::min(sources_, row % length_ + 1) : sources_);
 
     // Masked keys may or may not be multiplied, so only moderate numbers have one right answer.
     // Frameworks give NaN or 0 for a row that is masked whole.
-    const double limit = std::sqrt(largest_finite(working_dtype(dtype_))) / 1024;
-    if (!(query.abs() < limit).all() || !(keys.abs() < limit).all() ||
-        !(values.abs() < limit).all() || !(mask < limit).all() || logits.maxCoeff() < -limit) {
+    if (!head.is_moderate || !is_moderate(query) || !(mask < limit_).all() ||
+        logits.maxCoeff() < -limit_) {
       return void(std::ranges::fill(out, any_value));
     }
-    Reals errors(logits.size());
-    for (std::int64_t s = 0; s < logits.size(); ++s) {
-      const Reals products = query * keys.segment(s * depth_, depth_) * scale_;
-      logits[s] = static_cast<double>(logits[s] + products.cast<long double>().sum());
-      // The scale may be split between the two factors, each rounded with its root.
-      errors[s] =
-          static_cast<double>(depth_ + 10) * unit_ * (products.abs().sum() + std::abs(mask[s]));
+    const std::int64_t seen = logits.size();
+    const auto keys = head.keys.leftCols(seen);
+    if (dtype_ == Dtype::f64) {
+      for (std::int64_t s = 0; s < seen; ++s)
+        logits[s] = static_cast<double>(
+            logits[s] + (query * keys.col(s).array() * scale_).cast<long double>().sum());
+    } else {
+      logits += scale_ * keys.transpose().lazyProduct(query.matrix()).array();
     }
+    // The scale may be split between the two factors, each rounded with its root.
+    const Reals sizes = keys.cwiseAbs().transpose().lazyProduct(query.abs().matrix());
+    const Reals errors = static_cast<double>(depth_ + 10) * unit_ *
+                         (std::abs(scale_) * sizes + mask.head(seen).abs());
     // A key that is masked far beyond its error has no weight, and so no effect on the others.
     const Reals reach = (logits - (logits - errors).maxCoeff<Eigen::PropagateNumbers>()) + errors;
     const Exponentials exponentials(dtype_, logits, (reach > -1e3).select(errors, 0).maxCoeff());
-    std::vector<Total> totals(width, Total(dtype_));
-    for (std::int64_t s = 0; s < logits.size(); ++s) {
-      const Estimate weight = exponentials.probability(logits[s]);
-      for (std::int64_t j = 0; j < width; ++j)
-        totals[j].add(weighted(weight, values[s * width + j]));
-    }
-    std::ranges::transform(totals, out.begin(), &Total::estimate);
+    std::vector<Estimate> weights(seen);
+    exponentials.probabilities(logits, weights);
+    weigh(weights, head.values, out);
   }
 
   Shape shape;
 
  private:
+  struct Head {
+    std::int64_t number = -1;
+    Eigen::MatrixXd keys;    // one in each column
+    Eigen::ArrayXXd values;  // one in each row
+    bool is_moderate = false;
+  };
+
+  [[nodiscard]] bool is_moderate(const Eigen::Ref<const Reals>& reals) const {
+    return (reals.abs() < limit_).all();
+  }
+
+  [[nodiscard]] const Head& head_of(std::int64_t number) const {
+    Head& head = heads_->get();
+    if (std::exchange(head.number, number) == number) return head;
+    const std::int64_t width = shape.back();
+    const Reals keys = read_reals(k_, {number * sources_ * depth_, sources_ * depth_});
+    const Reals values = read_reals(v_, {number * sources_ * width, sources_ * width});
+    head.keys = Eigen::MatrixXd::Map(keys.data(), depth_, sources_);
+    head.values = Eigen::ArrayXXd::Map(values.data(), width, sources_).transpose();
+    head.is_moderate = is_moderate(keys) && is_moderate(values);
+    return head;
+  }
+
   // Fused kernels round the weights to the dtype for the second product, and rescale its sum.
-  [[nodiscard]] Estimate weighted(Estimate weight, double value) const {
-    if (weight.bound == infinity) return any_value;
-    const double slack =
-        weight.bound + smallest_subnormal(dtype_) +
-        weight.value * (unit_roundoff(dtype_) + 2 * unit_ * static_cast<double>(sources_));
-    return {weight.value * value,
-            slack * std::abs(value) + smallest_subnormal(working_dtype(dtype_))};
+  void weigh(std::span<const Estimate> weights, const Eigen::ArrayXXd& values,
+             std::span<Estimate> out) const {
+    const std::int64_t seen = std::ssize(weights);
+    Reals shares(seen);
+    Reals slack(seen);
+    std::ranges::transform(weights, shares.data(), &Estimate::value);
+    std::ranges::transform(weights, slack.data(), &Estimate::bound);
+    if ((slack == infinity).any()) return void(std::ranges::fill(out, any_value));
+    slack += smallest_subnormal(dtype_) +
+             shares * (unit_roundoff(dtype_) + 2 * unit_ * static_cast<double>(sources_));
+    Reals terms(seen);
+    for (std::int64_t j = 0; j < std::ssize(out); ++j) {
+      const auto column = values.col(j).head(seen);
+      Total total(dtype_);
+      total.add(terms = shares * column);
+      total.add_input_error((slack * column.abs()).sum() +
+                            static_cast<double>(seen) * Precision(dtype_).tiniest);
+      out[j] = total.estimate();
+    }
   }
 
   Dtype dtype_;
   double unit_;
   bool is_causal_;
   Values q_;
-  Values k_;
-  Values v_;
+  Tensor k_;
+  Tensor v_;
+  std::shared_ptr<PerThread<Head>> heads_ = std::make_shared<PerThread<Head>>();
+  double limit_ = std::sqrt(Precision(dtype_).largest) / 1024;
   std::optional<Tensor> mask_;
   std::int64_t length_;
   std::int64_t sources_;

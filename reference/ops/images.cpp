@@ -59,17 +59,24 @@ template <class Reduce>
 Outputs pool(const Call& call, const Windows& windows, Reduce reduce) {
   const Shape in = image_shape(call);
   const Shape out{in[0], in[1], std::ssize(windows[0]), std::ssize(windows[1])};
-  return {by_element(call.input(0).dtype(), out, [=, x = values_of(call, 0)](std::int64_t i) {
+  const auto fill = [=, x = values_of(call, 0)](std::int64_t i, std::span<Estimate> results) {
     const Window rows = windows[0][i / out[3] % out[2]];
-    const Window columns = windows[1][i % out[3]];
-    const std::int64_t corner = (i / out[3] / out[2] * in[2] + rows.first) * in[3] + columns.first;
-    Reals pixels(rows.count() * columns.count());
-    for (std::int64_t row = 0, next = 0; row < rows.count(); ++row) {
-      for (std::int64_t column = 0; column < columns.count(); ++column)
-        pixels[next++] = (*x)[corner + row * rows.step * in[3] + column * columns.step];
+    const std::int64_t height = rows.count();
+    const std::int64_t start = (i / out[3] / out[2] * in[2] + rows.first) * in[3];
+    Reals pixels;
+    for (std::int64_t at = i % out[3]; Estimate& result : results) {
+      const Window columns = windows[1][at++];
+      const std::int64_t width = columns.count();
+      pixels.resize(height * width);
+      for (std::int64_t row = 0, next = 0; row < height; ++row) {
+        for (std::int64_t column = 0; column < width; ++column)
+          pixels[next++] =
+              (*x)[start + row * rows.step * in[3] + columns.first + column * columns.step];
+      }
+      result = reduce(pixels, rows.padded * columns.padded);
     }
-    return reduce(pixels, rows.padded * columns.padded);
-  })};
+  };
+  return {by_row(call.input(0).dtype(), out, fill)};
 }
 
 Outputs max_pool(const Call& call) {

@@ -16,13 +16,16 @@ namespace {
 // An i64 tensor of row-major indices into x.
 using Places = Tensor;
 
+// Within each run of that length, places are consecutive.
 template <class Place>
-Places places_of(const Shape& shape, Place place) {
-  return Tensor::from_ranges(Dtype::i64, checked_shape(shape),
-                             [=](Range range, std::span<Word> out) {
-                               for (std::int64_t i = 0; i < range.count; ++i)
-                                 out[i] = place(range.first + i);
-                             });
+Places places_of(const Shape& shape, Place place, std::int64_t run = 1) {
+  return Tensor::from_ranges(
+      Dtype::i64, checked_shape(shape), [=](Range range, std::span<Word> out) {
+        for (std::int64_t i = 0, left = run - range.first % run; i < range.count; left = run) {
+          for (Word next = place(range.first + i); left > 0 && i < range.count; --left)
+            out[i++] = next++;
+        }
+      });
 }
 
 // The indices counted from 0. Each is for the next of the sizes in turn.
@@ -50,9 +53,12 @@ Places slices(const Shape& shape, std::size_t axis, const Tensor& index,
   selected.insert(selected.erase(selected.begin() + axis), index.shape().begin(),
                   index.shape().end());
   const std::int64_t inner = element_count(std::span(shape).subspan(axis + 1));
-  return places_of(selected, [=, size = shape[axis], count = index.count()](std::int64_t i) {
-    return (i / inner / count * size + chosen[i / inner % count]) * inner + i % inner;
-  });
+  return places_of(
+      selected,
+      [=, size = shape[axis], count = index.count()](std::int64_t i) {
+        return (i / inner / count * size + chosen[i / inner % count]) * inner + i % inner;
+      },
+      std::max<std::int64_t>(inner, 1));
 }
 
 Places selected(const Call& call) {

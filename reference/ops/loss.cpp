@@ -1,4 +1,5 @@
 #include "reference/ops/families.hpp"
+#include "reference/support/exponentials.hpp"
 #include "reference/support/interval.hpp"
 #include "reference/support/lines.hpp"
 #include "reference/support/network.hpp"

@@ -1,8 +1,10 @@
 #include <cmath>
 
 #include "reference/ops/families.hpp"
+#include "reference/support/exponentials.hpp"
 #include "reference/support/interval.hpp"
 #include "reference/support/lines.hpp"
+#include "reference/support/moments.hpp"
 #include "reference/support/network.hpp"
 #include "reference/support/rules.hpp"
 #include "reference/support/total.hpp"
@@ -10,14 +12,15 @@
 namespace lockstep::reference {
 namespace {
 
-template <Estimate (Exponentials::*result)(double) const>
+template <bool takes_log>
 Outputs softmax(const Call& call) {
   const Lines lines = Lines::of(call);
   return {lines.estimates(lines.length(), [=](std::int64_t line, std::span<Estimate> out) {
     const Reals logits = lines.reals(line);
     const Exponentials exponentials(lines.dtype(), logits);
+    if (!takes_log) return exponentials.probabilities(logits, out);
     for (std::int64_t i = 0; i < logits.size(); ++i)
-      out[i] = i > 0 && logits[i] == logits[i - 1] ? out[i - 1] : (exponentials.*result)(logits[i]);
+      out[i] = exponentials.log_probability(logits[i]);
   })};
 }
 
@@ -39,42 +42,76 @@ class Normalizer {
  public:
   Normalizer(const Call& call, std::size_t first_affine, const Shape& shape)
       : dtype_(call.input(0).dtype()),
-        unit_(unit_roundoff(working_dtype(dtype_))),
-        tiniest_(smallest_subnormal(working_dtype(dtype_))),
         eps_(call.real("eps")),
         weight_(values_of(call, first_affine, shape)),
         bias_(values_of(call, first_affine + 1, shape)) {}
 
-  Estimate operator()(double x, const Statistics& statistics, std::int64_t feature) const {
-    const double sizes = std::abs(x) + std::abs(statistics.mean.value) + statistics.mean.bound;
-    const auto formula = [&](auto in, auto mean, auto variance, auto eps, auto weight, auto bias) {
-      const auto spread = variance + eps;
-      const auto scale = either(
-          1 / sqrt(spread), spread.through([](auto real) { return 1 / std::sqrt(real); }, {2, 1}));
-      const auto direct = (in - mean) * scale * weight + bias;
-      if (std::isinf(in.exact() + weight.exact()) || std::isinf(mean.exact()))
-        return direct.unbounded();
-      const auto folded = in * (scale * weight) + (bias - mean * (scale * weight));
-      const Estimate range = folded.estimate(false);
-      if (!std::isfinite(range.value + range.bound)) return either(direct, folded);
-      // Both folded terms have the same scale, so its error cancels, which intervals cannot see.
-      // Only their roundings are left.
-      const Estimate factor = (scale * weight).estimate(false);
-      return direct.widened(sizes *
-                                (3 * unit_ * (std::abs(factor.value) + factor.bound) + tiniest_) +
-                            unit_ * std::abs(bias.exact()) + 2 * tiniest_);
-    };
+  // Of elements that share their statistics. feature_of(i) says whose weight and bias x[i] has.
+  template <class FeatureOf>
+  void operator()(const Reals& x, const Statistics& statistics, const FeatureOf& feature_of,
+                  std::span<Estimate> out) const {
     if (statistics.mean.bound == infinity || statistics.variance.bound == infinity)
-      return any_value;
-    return evaluate(dtype_, formula, Estimate{x}, statistics.mean, statistics.variance,
-                    Estimate{eps_}, Estimate{weight_ ? (*weight_)[feature] : 1},
-                    Estimate{bias_ ? (*bias_)[feature] : 0});
+      return void(std::ranges::fill(out, any_value));
+    Reals weights = Reals::Ones(x.size());
+    Reals biases = Reals::Zero(x.size());
+    for (std::int64_t i = 0; weight_ && i < x.size(); ++i) {
+      weights[i] = (*weight_)[feature_of(i)];
+      if (bias_) biases[i] = (*bias_)[feature_of(i)];
+    }
+    (this->*(dtype_ == Dtype::f64 ? &Normalizer::run<double> : &Normalizer::run<float>))(
+        statistics, x.data(), weights.data(), biases.data(), out);
   }
 
  private:
+  template <class Working>
+  [[gnu::flatten]] void run(const Statistics& statistics, const double* x, const double* weights,
+                            const double* biases, std::span<Estimate> out) const {
+    using I = Interval<Working>;
+    constexpr bool is_narrowed = std::is_same_v<Working, float>;
+    const Precision working(dtype_);
+    const I mean = statistics.mean;
+    const I spread = I(statistics.variance) + eps_;
+    const I scale = either(1 / sqrt(spread),
+                           spread.through([](auto real) { return 1 / std::sqrt(real); }, {2, 1}));
+    const double offset = std::abs(statistics.mean.value) + statistics.mean.bound;
+    const auto direct = [&](std::size_t i) {
+      return (x[i] - mean) * scale * weights[i] + biases[i];
+    };
+    const auto reach = [](I quantity) {
+      const Estimate range = quantity.estimate(false);
+      return std::abs(range.value) + range.bound;
+    };
+
+    // Both folded terms have the same scale, so its error cancels, which intervals cannot see.
+    // Only their roundings are left.
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      const double roundings =
+          (std::abs(x[i]) + offset) *
+              (3 * working.unit * reach(scale * weights[i]) + working.tiniest) +
+          working.unit * std::abs(biases[i]) + 2 * working.tiniest;
+      const Estimate result = direct(i).widened(roundings).estimate(is_narrowed);
+      out[i].value = result.value;
+      out[i].bound = result.bound;
+    }
+
+    // That holds unless a folded term overflows.
+    const double largest_scale = reach(scale);
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      if ((std::abs(x[i]) + offset + 1) * largest_scale * std::abs(weights[i]) +
+              std::abs(biases[i]) <
+          working.largest / 16)
+        continue;
+      const I folded = x[i] * (scale * weights[i]) + (biases[i] - mean * (scale * weights[i]));
+      const Estimate range = folded.estimate(false);
+      if (std::isinf(I(x[i]).exact() + weights[i]) || std::isinf(mean.exact())) {
+        out[i] = direct(i).unbounded().estimate(is_narrowed);
+      } else if (!std::isfinite(range.value + range.bound)) {
+        out[i] = either(direct(i), folded).estimate(is_narrowed);
+      }
+    }
+  }
+
   Dtype dtype_;
-  double unit_;
-  double tiniest_;
   double eps_;
   Values weight_;
   Values bias_;
@@ -87,9 +124,9 @@ Outputs normalize_runs(const Tensor& x, std::int64_t length, const Normalizer& n
   const Lines lines(x.reshaped({length == 0 ? 0 : x.count() / length, length}), 1);
   Output output = lines.estimates(length, [=](std::int64_t line, std::span<Estimate> out) {
     const Reals row = lines.reals(line);
-    const Statistics statistics = measure(lines.dtype(), row);
-    for (std::int64_t i = 0; i < length; ++i)
-      out[i] = normalize(row[i], statistics, feature_of(line * length + i));
+    normalize(
+        row, measure(lines.dtype(), row),
+        [&](std::int64_t i) { return feature_of(line * length + i); }, out);
   });
   output.shape = x.shape();
   return {output};
@@ -97,7 +134,7 @@ Outputs normalize_runs(const Tensor& x, std::int64_t length, const Normalizer& n
 
 Statistics mean_square(Dtype dtype, const Row& row) {
   Total total(dtype);
-  row.for_each([&](double x) { total.add_product(x, x); });
+  row.for_each_block([&](const Reals& block) { total.add_products(block, block); });
   return {{0}, total.mean(static_cast<double>(row.size()))};
 }
 
@@ -155,12 +192,16 @@ Outputs batch_norm(const Call& call) {
     // A negative variance has no meaning.
     if (statistics.back().variance.value < 0) statistics.back().variance = any_value;
   }
-  return {by_element(x.dtype(), x.shape(),
-                     [=, values = values_of(call, 0),
-                      normalize = Normalizer(call, 3, {channels})](std::int64_t i) {
-                       return normalize((*values)[i], statistics[i / plane % channels],
-                                        i / plane % channels);
-                     })};
+  const auto fill = [=, normalize = Normalizer(call, 3, {channels})](std::int64_t first,
+                                                                     std::span<Estimate> out) {
+    const std::int64_t channel = first / plane % channels;
+    normalize(
+        read_reals(x, {first, std::ssize(out)}), statistics[channel],
+        [=](std::int64_t /*i*/) { return channel; }, out);
+  };
+  Output output = by_row(x.dtype(), {x.shape()[0], channels, plane}, fill);
+  output.shape = x.shape();
+  return {output};
 }
 
 Shape with_channels(const Shape& shape) {
@@ -198,9 +239,9 @@ Ops normalization_ops() {
   const auto each_axis = [](const Shape& shape) { return axis_forms(shape); };
   return {
       layer("softmax", "exp(x) over its sum along an axis, without overflow", {x}, {axis},
-            softmax<&Exponentials::probability>, each_axis),
-      layer("log_softmax", "x less its logsumexp along an axis", {x}, {axis},
-            softmax<&Exponentials::log_probability>, each_axis),
+            softmax<false>, each_axis),
+      layer("log_softmax", "x less its logsumexp along an axis", {x}, {axis}, softmax<true>,
+            each_axis),
       layer("layer_norm",
             "x to mean 0 and variance 1 over the axes from `axis` on, then scaled and shifted",
             {x, weight, bias}, {axis, eps}, normalize_trailing<statistics_of>, trailing_forms<2>),

@@ -10,6 +10,29 @@
 namespace lockstep::reference {
 namespace {
 
+// Rows of two tensors that each have the summed axis last.
+struct Factors {
+  Elements<double> left;
+  Elements<double> right;
+  Dtype dtype;
+  std::int64_t depth;
+
+  Factors(const Tensor& a, const Tensor& b)
+      : left(a), right(b), dtype(a.dtype()), depth(a.shape().back()) {
+    require(b.dtype() == dtype, "the operands differ in dtype");
+  }
+
+  [[nodiscard]] Total dot(std::int64_t left_row, std::int64_t right_row) const {
+    Total total(dtype);
+    std::array<Reals, 2> spares;
+    for_each_chunk({0, depth}, block_size, [&](Range part) {
+      total.add_products(left.segment({left_row * depth + part.first, part.count}, spares[0]),
+                         right.segment({right_row * depth + part.first, part.count}, spares[1]));
+    });
+    return total;
+  }
+};
+
 Outputs matmul(const Call& call) {
   require(call.input(0).rank() > 0 && call.input(1).rank() > 0, "an operand has no axis");
   Shape left = call.input(0).shape();
@@ -30,17 +53,15 @@ Outputs matmul(const Call& call) {
   if (has_rows) shape.push_back(rows);
   if (has_columns) shape.push_back(columns);
 
-  const Dtype dtype = call.input(0).dtype();
-  return {
-      by_element(dtype, shape, [=, a = values_of(call, 0), b = values_of(call, 1)](std::int64_t i) {
-        const std::int64_t batch = i / columns / rows;
-        const std::int64_t row = (lefts.place_of(batch) * rows + i / columns % rows) * depth;
-        const std::int64_t column = rights.place_of(batch) * depth * columns + i % columns;
-        Total total(dtype);
-        for (std::int64_t k = 0; k < depth; ++k)
-          total.add_product((*a)[row + k], (*b)[column + k * columns]);
-        return total.estimate();
-      })};
+  const Factors factors(call.input(0), call.input(1).viewed({{element_count(right), columns, depth},
+                                                             {depth * columns, 1, columns}}));
+  return {by_element(factors.dtype, shape, [=](std::int64_t i) {
+    const std::int64_t batch = i / columns / rows;
+    return factors
+        .dot(lefts.place_of(batch) * rows + i / columns % rows,
+             rights.place_of(batch) * columns + i % columns)
+        .estimate();
+  })};
 }
 
 Forms matmul_forms(const Shape& shape) {
@@ -59,19 +80,13 @@ Outputs linear(const Call& call) {
   const Shape& weights = call.input(1).shape();
   require(!shape.empty() && weights.size() == 2 && weights[1] == shape.back(),
           "the weight must be [outputs, x's last size]");
-  const std::int64_t depth = shape.back();
   const std::int64_t width = shape.back() = weights[0];
-  const Dtype dtype = call.input(0).dtype();
-  return {by_element(dtype, shape,
-                     [=, x = values_of(call, 0), weight = values_of(call, 1),
-                      bias = values_of(call, 2, {width})](std::int64_t i) {
-                       Total total(dtype);
-                       for (std::int64_t k = 0; k < depth; ++k)
-                         total.add_product((*x)[i / width * depth + k],
-                                           (*weight)[i % width * depth + k]);
-                       if (bias) total.add((*bias)[i % width]);
-                       return total.estimate();
-                     })};
+  const Factors factors(call.input(0), call.input(1));
+  return {by_element(factors.dtype, shape, [=, bias = values_of(call, 2, {width})](std::int64_t i) {
+    Total total = factors.dot(i / width, i % width);
+    if (bias) total.add((*bias)[i % width]);
+    return total.estimate();
+  })};
 }
 
 Forms linear_forms(const Shape& shape) {
@@ -114,42 +129,55 @@ Outputs convolution(const Call& call) {
 
   // The input position that a kernel position pairs with an output position, or -1.
   const auto source = [=](std::size_t k, std::int64_t at, std::int64_t tap) -> std::int64_t {
-    const std::int64_t scaled = is_transposed
-                                    ? at + padding[k] - tap * dilation[k]
-                                    : (at * stride[k] - padding[k] + tap * dilation[k]) * stride[k];
-    return scaled >= 0 && scaled % stride[k] == 0 && scaled / stride[k] < in[k + 2]
-               ? scaled / stride[k]
-               : -1;
+    std::int64_t from = at * stride[k] - padding[k] + tap * dilation[k];
+    if constexpr (is_transposed) {
+      const std::int64_t scaled = at + padding[k] - tap * dilation[k];
+      from = scaled % stride[k] == 0 ? scaled / stride[k] : -1;
+    }
+    return from >= 0 && from < in[k + 2] ? from : -1;
   };
   const Dtype dtype = call.input(0).dtype();
-  const Shape shape = axes == 1 ? Shape{out[0], out[1], out[3]} : out;
-  return {by_element(
-      dtype, shape,
-      [=, x = values_of(call, 0), weight = values_of(call, 1),
-       bias = values_of(call, 2, {out[1]})](std::int64_t i) {
-        const Shape at = unravel(i, out);
-        const std::int64_t inputs = in[1] / groups;
-        const std::int64_t outputs = out[1] / groups;
-        Total total(dtype);
-        for (std::int64_t c = 0; c < inputs; ++c) {
-          const std::int64_t channel = at[1] / outputs * inputs + c;
-          const std::int64_t filter =
-              is_transposed ? channel * outputs + at[1] % outputs : at[1] * inputs + c;
-          for (std::int64_t tap = 0; tap < kernel[2] * kernel[3]; ++tap) {
-            const std::int64_t row = source(0, at[2], tap / kernel[3]);
-            const std::int64_t column = source(1, at[3], tap % kernel[3]);
-            const double factor = (*weight)[filter * kernel[2] * kernel[3] + tap];
-            if (row >= 0 && column >= 0) {
-              total.add_product((*x)[((at[0] * in[1] + channel) * in[2] + row) * in[3] + column],
-                                factor);
-            } else if (!std::isfinite(factor)) {
-              return any_value;  // padding may or may not be multiplied
-            }
-          }
+  const std::int64_t inputs = in[1] / groups;
+  const std::int64_t outputs = out[1] / groups;
+  const std::int64_t taps = kernel[2] * kernel[3];
+  const auto fill_row = [=, x = values_of(call, 0), weight = values_of(call, 1),
+                         bias = values_of(call, 2, {out[1]})](std::int64_t first,
+                                                              std::span<Estimate> row) {
+    const Shape at = unravel(first, out);
+    std::vector<std::int64_t> starts;  // of the input row under each row of the filter, or -1
+    Reals filter(inputs * taps);
+    for (std::int64_t c = 0; c < inputs; ++c) {
+      const std::int64_t channel = at[1] / outputs * inputs + c;
+      const std::int64_t plane =
+          is_transposed ? channel * outputs + at[1] % outputs : at[1] * inputs + c;
+      for (std::int64_t tap = 0; tap < taps; ++tap)
+        filter[tap % kernel[3] * inputs * kernel[2] + c * kernel[2] + tap / kernel[3]] =
+            (*weight)[plane * taps + tap];
+      for (std::int64_t tap = 0; tap < kernel[2]; ++tap) {
+        const std::int64_t y = source(0, at[2], tap);
+        starts.push_back(y < 0 ? -1 : ((at[0] * in[1] + channel) * in[2] + y) * in[3]);
+      }
+    }
+    const bool is_finite = filter.allFinite();
+    Reals patch(filter.size());
+    for (std::int64_t position = at[3]; Estimate& result : row) {
+      bool is_open = false;  // padding may or may not be multiplied
+      for (std::int64_t tap = 0, next = 0; tap < kernel[3]; ++tap) {
+        const std::int64_t column = source(1, position, tap);
+        for (const std::int64_t start : starts) {
+          const bool is_padding = (start | column) < 0;
+          is_open = is_open || (!is_finite && is_padding && !std::isfinite(filter[next]));
+          patch[next++] = is_padding ? 0 : (*x)[start + column];
         }
-        if (bias) total.add((*bias)[at[1]]);
-        return total.estimate();
-      })};
+      }
+      Total total(dtype);
+      total.add_products(patch, filter);
+      if (bias) total.add((*bias)[at[1]]);
+      result = is_open ? any_value : total.estimate();
+      ++position;
+    }
+  };
+  return {by_row(dtype, axes == 1 ? Shape{out[0], out[1], out[3]} : out, fill_row)};
 }
 
 template <std::size_t axes, bool is_transposed>

@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "reference/ops/families.hpp"
+#include "reference/support/exponentials.hpp"
 #include "reference/support/interval.hpp"
 #include "reference/support/lines.hpp"
+#include "reference/support/moments.hpp"
 #include "reference/support/rules.hpp"
 #include "reference/support/scan.hpp"
 #include "reference/support/summation.hpp"

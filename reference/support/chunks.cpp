@@ -20,9 +20,7 @@ Reals read_reals(const Tensor& tensor, Range range) {
 }
 
 Reals rounded(Dtype dtype, Reals values) {
-  Words words(values.size());
-  from_reals(dtype, as_span(values), as_span(words));
-  to_reals(dtype, as_span(words), as_span(values));
+  round_reals(dtype, as_span(values));
   return values;
 }
 

@@ -31,6 +31,19 @@ Reals rounded(Dtype dtype, Reals values);
 // A sound implementation computes in f32 at least.
 inline Dtype working_dtype(Dtype dtype) { return dtype == Dtype::f64 ? dtype : Dtype::f32; }
 
+// Of that working dtype.
+struct Precision {
+  double unit;
+  double tiniest;
+  double largest;
+
+  explicit Precision(Dtype dtype)
+      : unit(dtype == Dtype::f64 ? unit_roundoff(Dtype::f64) : unit_roundoff(Dtype::f32)),
+        tiniest(dtype == Dtype::f64 ? smallest_subnormal(Dtype::f64)
+                                    : smallest_subnormal(Dtype::f32)),
+        largest(dtype == Dtype::f64 ? largest_finite(Dtype::f64) : largest_finite(Dtype::f32)) {}
+};
+
 // The error of a value that went through this many roundings, each of which may also underflow.
 // One more covers their second-order terms and the reference's own rounding.
 Reals rounding_error(Dtype dtype, int roundings, const Reals& magnitude);

@@ -10,15 +10,6 @@ namespace {
 constexpr std::int64_t largest_held = 1 << 22;
 constexpr std::int64_t page_size = 128;
 
-template <class T>
-Eigen::ArrayX<T> read(const Tensor& tensor, Range range) {
-  if constexpr (std::is_same_v<T, Word>) {
-    return read_words(tensor, range);
-  } else {
-    return read_reals(tensor, range);
-  }
-}
-
 }  // namespace
 
 template <class T>
@@ -33,15 +24,19 @@ struct Elements<T>::Pages {
 template <class T>
 Elements<T>::Elements(Tensor tensor) : tensor_(std::move(tensor)) {
   if (tensor_.count() <= largest_held) {
-    whole_ = std::make_shared<Eigen::ArrayX<T>>(read<T>(tensor_, {0, tensor_.count()}));
+    whole_ = std::make_shared<Eigen::ArrayX<T>>(read_range({0, tensor_.count()}));
   } else {
     pages_ = std::make_shared<PerThread<Pages>>();
   }
 }
 
 template <class T>
-Eigen::ArrayX<T> Elements<T>::segment(std::int64_t first, std::int64_t count) const {
-  return pages_ ? read<T>(tensor_, {first, count}) : whole_->segment(first, count);
+Eigen::ArrayX<T> Elements<T>::read_range(Range range) const {
+  if constexpr (std::is_same_v<T, Word>) {
+    return read_words(tensor_, range);
+  } else {
+    return read_reals(tensor_, range);
+  }
 }
 
 template <class T>
@@ -51,7 +46,7 @@ T Elements<T>::paged(std::int64_t index) const {
   auto& page = slots[random_bits(0, number) % slots.size()];
   if (std::exchange(page.number, number) != number) {
     const std::int64_t first = number * page_size;
-    page.elements = read<T>(tensor_, {first, std::min(page_size, tensor_.count() - first)});
+    page.elements = read_range({first, std::min(page_size, tensor_.count() - first)});
   }
   return page.elements[index % page_size];
 }

@@ -13,11 +13,18 @@ class Elements {
   explicit Elements(Tensor tensor);
 
   T operator[](std::int64_t index) const { return pages_ ? paged(index) : (*whole_)[index]; }
-  [[nodiscard]] Eigen::ArrayX<T> segment(std::int64_t first, std::int64_t count) const;
+
+  // Of a large tensor, the elements are read into `spare`.
+  [[nodiscard]] Eigen::Map<const Eigen::ArrayX<T>> segment(Range range,
+                                                           Eigen::ArrayX<T>& spare) const {
+    if (pages_) spare = read_range(range);
+    return {pages_ ? spare.data() : whole_->data() + range.first, range.count};
+  }
 
  private:
   struct Pages;
 
+  [[nodiscard]] Eigen::ArrayX<T> read_range(Range range) const;
   [[nodiscard]] T paged(std::int64_t index) const;
 
   Tensor tensor_;

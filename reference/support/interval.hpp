@@ -17,7 +17,8 @@ struct Ulps {
 
 // A quantity in a formula: its true value, and the range that a sound implementation's own value
 // lies in before it is rounded. Writing an op's definition in intervals thus derives its bound.
-// `Working` is the type that the implementation computes in; ours is wider.
+// `Working` is the type that the implementation computes in; ours is wider. Arithmetic has no
+// branches, so that a loop over a formula becomes vector code.
 template <class Working>
 class Interval {
  public:
@@ -98,11 +99,7 @@ class Interval {
   // A result narrower than `Working` is rounded to that first.
   [[nodiscard]] Estimate estimate(bool is_narrowed) const {
     const auto value = static_cast<double>(exact_);
-    if (std::isnan(exact_) && !(low_ == -infinite)) return {value, 0};
     const auto low = static_cast<Working>(low_);
-    if (std::isinf(low) && low == static_cast<Working>(high_) &&
-        low == static_cast<Working>(exact_))
-      return {low, 0};
     Real bound = std::max(exact_ - low_, high_ - exact_);
     if constexpr (std::is_same_v<Working, double>) {
       // The value is handed on as a double, so the bound is measured between doubles too.
@@ -110,10 +107,13 @@ class Interval {
       bound = std::max(Real{value} - static_cast<double>(low_ - own),
                        static_cast<double>(high_ + own) - Real{value});
     }
-    if (is_narrowed && (bound > 0 || low != exact_))
-      bound += last_place(std::abs(exact_) + bound) / 2;
-    return {value,
-            static_cast<double>(std::isnan(low_ + high_) || std::isnan(bound) ? infinite : bound)};
+    const Real narrowing = last_place(std::abs(exact_) + bound) / 2;
+    bound += (is_narrowed & ((bound > 0) | (low != exact_))) ? narrowing : 0;
+    bound = (std::isnan(low_ + high_) | std::isnan(bound)) ? infinite : bound;
+    const bool is_nan = std::isnan(exact_) & (low_ != -infinite);
+    const bool overflows = (std::abs(low) == infinite) & (low == static_cast<Working>(high_)) &
+                           (low == static_cast<Working>(exact_));
+    return {overflows ? low : value, static_cast<double>((is_nan | overflows) ? 0 : bound)};
   }
 
  private:
@@ -124,15 +124,19 @@ class Interval {
   // Of a value a little larger, since a few places up may cross a power of two.
   static Real last_place(Real value) {
     using Limits = std::numeric_limits<Working>;
-    if (!std::isfinite(value)) return 0;
     const Real size =
         std::max<Real>(std::abs(value) * (1 + 16 * Real{Limits::epsilon()}), Limits::min());
-    return std::ldexp(Real{Limits::epsilon()}, std::ilogb(size));
+    if constexpr (std::is_same_v<Real, double>) {
+      const Real place = Limits::epsilon() * floor_power(size);
+      return std::isfinite(value) ? place : 0;
+    }
+    return std::isfinite(value) ? std::ldexp(Real{Limits::epsilon()}, std::ilogb(size)) : 0;
   }
 
   // Our own arithmetic has rounded once already, which can turn a near tie into a tie.
   static Real own_error(Real value) {
-    return std::isfinite(value) ? std::abs(value) * 2 * std::numeric_limits<Real>::epsilon() : 0;
+    const Real error = std::abs(value) * (2 * std::numeric_limits<Real>::epsilon());
+    return error < infinite ? error : 0;
   }
 
   // An operand may have been rounded, or with FMA may not.
@@ -145,15 +149,21 @@ class Interval {
   static Interval combine(Interval a, Interval b, Function function) {
     a.settle();
     b.settle();
-    Interval result = function(a.exact_, b.exact_);
-    if (std::isnan(result.exact_)) return result;
-    for (const Real corner : {function(a.low_, b.low_), function(a.low_, b.high_),
-                              function(a.high_, b.low_), function(a.high_, b.high_)}) {
-      if (std::isnan(corner)) return result.unbounded();
-      result.low_ = std::min(result.low_, corner);
-      result.high_ = std::max(result.high_, corner);
-    }
-    return result;
+    const Real exact = function(a.exact_, b.exact_);
+    Real low = exact;
+    Real high = exact;
+    bool has_nan = false;
+    const auto reach = [&](Real corner) {
+      has_nan |= std::isnan(corner);
+      low = corner < low ? corner : low;
+      high = corner > high ? corner : high;
+    };
+    reach(function(a.low_, b.low_));
+    reach(function(a.low_, b.high_));
+    reach(function(a.high_, b.low_));
+    reach(function(a.high_, b.high_));
+    const bool is_unbounded = has_nan & !std::isnan(exact);
+    return {exact, is_unbounded ? -infinite : low, is_unbounded ? infinite : high};
   }
 
   Real exact_;

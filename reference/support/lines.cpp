@@ -160,6 +160,21 @@ Output by_element(Dtype dtype, const Shape& shape, std::function<Estimate(std::i
   return {dtype, checked_shape(shape), std::nullopt, estimate, true};
 }
 
+Output by_row(Dtype dtype, const Shape& shape,
+              std::function<void(std::int64_t, std::span<Estimate>)> fill) {
+  const auto estimate = [length = shape.back(), fill = std::move(fill)](
+                            Range range, std::span<double> value, std::span<double> bound) {
+    std::vector<Estimate> all(range.count);
+    for (std::int64_t done = 0, count = 0; done < range.count; done += count) {
+      count = std::min(range.count - done, length - (range.first + done) % length);
+      fill(range.first + done, std::span(all).subspan(done, count));
+    }
+    std::ranges::transform(all, value.begin(), &Estimate::value);
+    std::ranges::transform(all, bound.begin(), &Estimate::bound);
+  };
+  return {dtype, checked_shape(shape), std::nullopt, estimate, true};
+}
+
 Output by_value(const Tensor& tensor) {
   if (!is_float(tensor.dtype())) return exactly(tensor);
   return with_free_zero_sign(map_reals(tensor.dtype(), std::identity(), correctly_rounded, tensor));

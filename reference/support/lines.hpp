@@ -61,6 +61,10 @@ class Lines {
 Output by_element(Dtype dtype, const Shape& shape,
                   std::function<Estimate(std::int64_t index)> element);
 
+// The same for neighbours along the last axis, from the index of the first, which can share work.
+Output by_row(Dtype dtype, const Shape& shape,
+              std::function<void(std::int64_t first, std::span<Estimate>)> fill);
+
 // Selected elements. Floats are compared by value, since either zero and any NaN may be selected.
 Output by_value(const Tensor& tensor);
 

@@ -59,6 +59,13 @@ Value whole_address(Decoder& decoder, std::size_t operand, Space space) {
 
 void WarpAccess::watch(const Warp& warp, const Instruction& instruction, LaneMask lanes,
                        std::uint64_t bytes, Intent intent) {
+  if (intent == Intent::read && !instruction.is_strong && !region->is_block_own) {
+    std::optional<std::uint8_t> step;
+    if (pattern != Pattern::scattered) step = pattern == Pattern::uniform ? 0 : bytes;
+    if (warp.block().detector->log_read(warp, instruction, *region, lanes, bytes, addresses_, bias_,
+                                        step))
+      return;
+  }
   RaceDetector::Watch races(warp, instruction, *region, bytes, intent);
   const bool acquires = (intent == Intent::read || instruction.gives_result) &&
                         warp.block().detector->ordering.has_releases();

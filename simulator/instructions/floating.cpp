@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "simulator/instructions/float_modes.hpp"
 #include "simulator/instructions/opcodes.hpp"
 #include "simulator/instructions/types.hpp"
@@ -42,6 +44,17 @@ template <class F>
 void approximate(Decoder& decoder, F function) {
   decoder.take("approx");
   arithmetic<1>(decoder, function);
+}
+
+// To 47 bits, for a result in f32. Unlike libm's, it becomes vector code.
+double two_to_the(double exponent) {
+  const double limited = exponent < -200 ? -200 : exponent > 200 ? 200 : exponent;
+  const double shifted = limited + (0x1.8p52 + 1023);  // its low bits are a biased whole number
+  const double rest = (limited - (shifted - (0x1.8p52 + 1023))) * std::numbers::ln2;
+  double series = 1;
+#pragma GCC unroll 11
+  for (int n = 11; n > 0; --n) series = std::fma(series, rest * (1.0 / n), 1);
+  return series * std::bit_cast<double>(std::bit_cast<std::uint64_t>(shifted) << 52);
 }
 
 // These touch the sign bit only, even of a NaN.
@@ -104,7 +117,7 @@ Opcodes float_opcodes() {
       {"rcp", [](Decoder& d) { approximate(d, [](auto a) { return 1 / a; }); }},
       {"sqrt", [](Decoder& d) { approximate(d, [](auto a) { return std::sqrt(a); }); }},
       {"rsqrt", [](Decoder& d) { approximate(d, [](double a) { return 1 / std::sqrt(a); }); }},
-      {"ex2", [](Decoder& d) { approximate(d, [](double a) { return std::exp2(a); }); }},
+      {"ex2", [](Decoder& d) { approximate(d, [](double a) { return two_to_the(a); }); }},
       {"lg2", [](Decoder& d) { approximate(d, [](double a) { return std::log2(a); }); }},
       {"sin", [](Decoder& d) { approximate(d, [](double a) { return std::sin(a); }); }},
       {"cos", [](Decoder& d) { approximate(d, [](double a) { return std::cos(a); }); }},

@@ -25,37 +25,50 @@ void set_output(Warp& warp, Slot slot, LaneMask lanes, LaneMask undefined, const
 
 enum class Shuffle : uint8_t { up, down, butterfly, index };
 
+// The values of eight lanes of a register.
+Narrows pick(const Row* row, Narrows lanes) {
+  const auto from = [&](int part) {
+    return reinterpret_cast<Narrows>(_mm256_permutevar8x32_epi32(
+        reinterpret_cast<const __m256i*>(row)[part], reinterpret_cast<__m256i>(lanes)));
+  };
+  const Narrows is_odd = (lanes & 8) != 0;
+  return (lanes & 16) != 0 ? (is_odd ? from(3) : from(2)) : (is_odd ? from(1) : from(0));
+}
+
 template <Shuffle mode>
 void shuffle(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  const uint32_t* members = input(warp, instruction, 0);
-  const uint32_t* values = input(warp, instruction, 1);
-  const uint32_t* distances = input(warp, instruction, 2);
-  const uint32_t* limits = input(warp, instruction, 3);
-  const LaneMask defined_sources = lanes & ~warp.undefined(instruction.in[1]);
-  std::array<uint32_t, warp_size> results;
-  std::array<uint32_t, warp_size> in_range;
-  LaneMask defined = 0;
-#pragma GCC unroll 1
-  for (int lane = 0; lane < warp_size; ++lane) {
-    const auto distance = static_cast<int>(distances[lane] & 31);
-    const auto segment = static_cast<int>((limits[lane] >> 8) & 31);
-    const int edge = (lane & segment) | (static_cast<int>(limits[lane] & 31) & ~segment);
-    int source = lane - distance;
+  const auto eight = [&](int position, int part) {
+    return reinterpret_cast<const Narrows*>(warp.row(instruction.in[position]))[part];
+  };
+  const auto defined_sources = static_cast<int>(lanes & ~warp.undefined(instruction.in[1]));
+  Row results;
+  Row in_range;
+  Row defined;
+  for (int part = 0; part < 4; ++part) {
+    const Narrows lane = Narrows{0, 1, 2, 3, 4, 5, 6, 7} + 8 * part;
+    const Narrows distance = eight(2, part) & 31;
+    const Narrows segment = (eight(3, part) >> 8) & 31;
+    const Narrows edge = (lane & segment) | (eight(3, part) & 31 & ~segment);
+    Narrows source = lane - distance;
     if constexpr (mode == Shuffle::down) source = lane + distance;
     if constexpr (mode == Shuffle::butterfly) source = lane ^ distance;
     if constexpr (mode == Shuffle::index) source = (lane & segment) | (distance & ~segment);
-    in_range[lane] = (mode == Shuffle::up ? source >= edge : source <= edge) ? 1 : 0;
-    results[lane] = in_range[lane] != 0 ? source : lane;
+    const Narrows is_in_range = mode == Shuffle::up ? source >= edge : source <= edge;
+    source = is_in_range ? source : lane;
+    reinterpret_cast<Narrows*>(&in_range)[part] = is_in_range & 1;
+    reinterpret_cast<Narrows*>(&results)[part] =
+        pick(warp.row(instruction.in[1]), source) & -((static_cast<int>(lanes) >> source) & 1);
     // Reading a lane that does not take part gives an undefined value.
-    defined |= (((defined_sources & members[lane]) >> results[lane]) & 1) << lane;
+    reinterpret_cast<Narrows*>(&defined)[part] = (eight(0, part) & defined_sources) >> source;
   }
-  for (uint32_t& result : results)
-    result = has_lane(lanes, static_cast<int>(result)) ? values[result] : 0;
   const LaneMask lost = warp.undefined(instruction.in[2]) | warp.undefined(instruction.in[3]);
-  set_output(warp, instruction.out[0], lanes, ~defined | lost,
-             [&](auto lane) { return results[lane]; });
-  if (instruction.output_count == 1) return;
-  set_output(warp, instruction.out[1], lanes, lost, [&](auto lane) { return in_range[lane]; });
+  const auto give = [&](int output, const Row& row, LaneMask undefined) {
+    Row* out = warp.row(instruction.out[output]);
+    lanes == all_lanes ? void(*out = row) : merge(out, &row, lanes, false);
+    warp.set_undefined(instruction.out[output], lanes, undefined & lanes);
+  };
+  give(0, results, ~true_lanes(&defined) | lost);
+  if (instruction.output_count > 1) give(1, in_range, lost);
 }
 
 void decode_shuffle(Decoder& decoder) {

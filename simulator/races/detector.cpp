@@ -10,6 +10,7 @@ namespace {
 constexpr int thread_bits = 1023 << thread_shift;
 constexpr int warp_bits = (1023 - 31) << thread_shift;
 constexpr std::size_t max_pending_reads = 2048;
+constexpr std::size_t max_log_bytes = 16 << 20;
 constexpr std::uint32_t site_limit = 1 << 20;
 
 // Stamps four at a time, from any place in a track.
@@ -32,6 +33,9 @@ void RaceDetector::start_launch(std::uint64_t global_budget) {
   watches_global_ = global_budget > 0;
   budget_ = global_budget;
   has_given_up_ = false;
+  ++launches_;
+  log_.clear();
+  logged_offsets_.clear();
   programs_.clear();
   reported_.clear();
   ordering.start_launch(watches_global_);
@@ -72,7 +76,9 @@ RaceDetector::Watch::Watch(const Warp& warp, const Instruction& instruction, Reg
                            std::uint64_t bytes, Intent intent)
     : detector_(*warp.block().detector), warp_(warp), region_(region), intent_(intent) {
   History& history = region.history;
-  const int shift = std::countr_zero(bytes | region.address);
+  const bool has_logged = std::exchange(history.logged_in, 0) == detector_.launches_;
+  const int shift =
+      std::min(std::countr_zero(bytes | region.address), has_logged ? history.logged_shift : 63);
   if (!region.is_block_own && (history.cells() == 0 || shift < history.shift()) &&
       !detector_.afford(warp.block().launch.memory, region, shift))
     return;
@@ -87,6 +93,7 @@ RaceDetector::Watch::Watch(const Warp& warp, const Instruction& instruction, Reg
   floor_ = region.is_block_own ? barrier_ : detector_.ordering.launch_start();
   exclusive_ = region.is_block_own ? 0 : thread.block.exclusive;
 
+  if (has_logged) take_logged_reads();
   if (intent == Intent::write && !history.pending.empty()) take_pending_reads();
 
   // Lanes of one write can meet each other, so its track is opened before it is searched.
@@ -157,6 +164,18 @@ bool RaceDetector::Watch::run(std::uint64_t first_offset) {
 template <class Address>
 bool RaceDetector::Watch::scattered(LaneMask lanes, const Address* addresses, std::uint64_t bias) {
   if (cells_ == 0) return true;
+  // Most writes are the launch's first access to their cell.
+  if (intent_ == Intent::write && cells_ == 1 && rivals_[History::reads] == nullptr &&
+      rivals_[History::other_reads] == nullptr) {
+    Stamp* const track = own_track_;
+    const auto [first, oldest, shift] = std::tuple(first_, Stamp{floor_} << 32, shift_);
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int lane = first_lane(lanes);
+      Stamp& cell = track[(addresses[lane] + bias) >> shift];
+      if (cell >= oldest) break;
+      cell = first + (static_cast<Stamp>(lane) << thread_shift);
+    }
+  }
   const bool is_quiet_read = intent_ == Intent::read && rivals_[History::writes] == nullptr;
   std::uint64_t previous = ~std::uint64_t{0};
   for (int repeats = 0; lanes != 0; lanes &= lanes - 1) {
@@ -195,6 +214,55 @@ void RaceDetector::Watch::take_pending_reads() {
     earlier.scattered(read.lanes, read.offsets.data());
   }
   history.pending.clear();
+}
+
+void RaceDetector::Watch::take_logged_reads() {
+  Watch earlier = *this;
+  earlier.intent_ = Intent::read;
+  earlier.rivals_ = {};
+  for (const LoggedRead& read : detector_.log_) {
+    if (read.region != &region_) continue;
+    earlier.cells_ = read.bytes >> shift_;
+    earlier.first_ = read.first;
+    earlier.barrier_ = read.barrier;
+    earlier.synced_ = read.synced;
+    earlier.exclusive_ = read.exclusive;
+    earlier.own_track_ = region_.history.open(History::reads, segment_of(read.first));
+    if (!read.step) {
+      earlier.scattered(read.lanes, detector_.logged_offsets_[read.start].data());
+    } else if (read.step == 0) {
+      earlier.scattered(read.lanes, LaneOffsets{}.data(), read.start);
+    } else {
+      earlier.run(read.start);
+    }
+  }
+}
+
+bool RaceDetector::log_read(const Warp& warp, const Instruction& instruction, Region& region,
+                            LaneMask lanes, std::uint64_t bytes, const std::uint64_t* addresses,
+                            std::uint64_t bias, std::optional<std::uint8_t> step) {
+  History& history = region.history;
+  if (history.since(History::writes, ordering.launch_start()) != nullptr ||
+      history.since(History::reads, ordering.launch_start()) != nullptr ||
+      region.size > UINT32_MAX ||
+      log_.size() * sizeof(LoggedRead) + logged_offsets_.size() * sizeof(LaneOffsets) >
+          max_log_bytes)
+    return false;
+  const int shift = std::countr_zero(bytes);
+  const bool is_first = std::exchange(history.logged_in, launches_) != launches_;
+  history.logged_shift = is_first ? shift : std::min(shift, history.logged_shift);
+
+  const Ordering::Thread thread = warp.ordered(0);
+  const std::uint64_t start = step ? addresses[first_lane(lanes)] + bias : logged_offsets_.size();
+  log_.push_back({&region, stamp_of(warp, instruction), thread.block.barrier, thread.warp().synced,
+                  thread.block.exclusive, lanes, static_cast<std::uint32_t>(start),
+                  static_cast<std::uint8_t>(bytes), step});
+  if (step) return true;
+  LaneOffsets offsets;
+  for (int lane = 0; lane < warp_size; ++lane)
+    offsets[lane] = static_cast<std::uint32_t>(addresses[lane] + bias);
+  logged_offsets_.push_back(offsets);
+  return true;
 }
 
 bool RaceDetector::read_shared_words(const Warp& warp, const Instruction& instruction,

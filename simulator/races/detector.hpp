@@ -38,6 +38,7 @@ class alignas(128) RaceDetector {
     friend class RaceDetector;
 
     void take_pending_reads();
+    void take_logged_reads();
 
     // For one stamp or four. Not being plainly before is no race yet.
     template <class Stamps>
@@ -65,6 +66,13 @@ class alignas(128) RaceDetector {
   bool read_shared_words(const Warp& warp, const Instruction& instruction, LaneMask lanes,
                          const std::uint32_t* offsets);
 
+  // Most regions that a launch reads it never writes. So plain reads of global memory are only
+  // logged, until a region gets its first Watch. Gives false if this one needs a Watch now.
+  // `step` is that between the lanes' addresses, if they have one.
+  bool log_read(const Warp& warp, const Instruction& instruction, Region& region, LaneMask lanes,
+                std::uint64_t bytes, const std::uint64_t* addresses, std::uint64_t bias,
+                std::optional<std::uint8_t> step);
+
   // Whether a Watch would do anything.
   [[nodiscard]] bool watches(const Region& region) const {
     return region.is_block_own ? region.thread_stride == 0 : watches_global_ && !region.read_only;
@@ -76,6 +84,20 @@ class alignas(128) RaceDetector {
   Ordering ordering;
 
  private:
+  using LaneOffsets = std::array<std::uint32_t, warp_size>;
+
+  struct LoggedRead {
+    const Region* region;
+    Stamp first;  // lane 0's
+    Segment barrier;
+    Segment synced;
+    Segment exclusive;
+    LaneMask lanes;
+    std::uint32_t start;  // lane 0's offset, or without a step, a position in logged_offsets_
+    std::uint8_t bytes;
+    std::optional<std::uint8_t> step;
+  };
+
   std::uint32_t first_site(const Program& program);
   Stamp stamp_of(const Warp& warp, const Instruction& instruction);
   bool afford(Memory& memory, const Region& region, int shift);
@@ -85,6 +107,9 @@ class alignas(128) RaceDetector {
   bool watches_global_ = false;
   bool has_given_up_ = false;
   std::uint64_t budget_ = 0;
+  std::uint64_t launches_ = 0;
+  std::vector<LoggedRead> log_;
+  std::vector<LaneOffsets> logged_offsets_;
   std::vector<const Program*> programs_;
   std::set<std::pair<std::uint32_t, std::uint32_t>> reported_;
 };

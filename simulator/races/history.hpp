@@ -62,6 +62,10 @@ class History {
   };
   std::vector<PendingRead> pending;
 
+  // The launch in which the detector has logged reads that have no stamps yet, and their shift.
+  std::uint64_t logged_in = 0;
+  int logged_shift = 0;
+
  private:
   static Zeroed<Stamp> new_track(std::uint64_t cells);
   void refine(std::uint64_t region_bytes, int shift, std::uint64_t era);

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "reference/support/elements.hpp"
+#include "reference/support/pointwise.hpp"
+
+namespace lockstep::reference {
+
+// What a softmax makes of a row of logits.
+class Exponentials {
+ public:
+  // `error` is how far an implementation's own logits may be from these.
+  Exponentials(Dtype dtype, const Row& row, double error = 0);
+
+  void probabilities(const Reals& logits, std::span<Estimate> out) const;
+  [[nodiscard]] Estimate log_probability(double logit) const;
+  [[nodiscard]] Estimate log_sum() const { return log_sum_; }  // of exp(logit)
+
+ private:
+  template <class Real>
+  [[nodiscard]] Eigen::ArrayX<Real> distances(const Reals& logits) const;
+  template <class Real>
+  void add_up(const Row& row);
+  template <class Real>
+  void divide(const Reals& logits, std::span<Estimate> out) const;
+
+  Dtype dtype_;
+  Precision working_;
+  double error_;
+  double growth_;  // of a term, relatively, through that error
+  double largest_ = -infinity;
+  Estimate sum_{};  // of exp(logit - largest)
+  double logarithm_ = 0;
+  Estimate log_sum_{};
+};
+
+}  // namespace lockstep::reference
