@@ -5,7 +5,9 @@ export CCACHE_DIR ?= $(CURDIR)/.conda/ccache
 # Ninja's default of cores + 2 only makes large compilations compete.
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: run build test test-frameworks test-long test-onnx lint format package bench bench-big bench-simulator bench-database bench-detection clean
+.PHONY: run build test test-frameworks test-long test-onnx test-slurm test-asan test-tsan lint format
+.PHONY: package bench bench-big bench-simulator bench-commands bench-kernels bench-database
+.PHONY: bench-detection clean
 
 run: build
 	build/bin/lockstep run $(ARGS)
@@ -30,6 +32,15 @@ test-onnx: build/build.ninja .conda/onnx/.ready
 	.conda/onnx/bin/python -B tests/onnx/export.py > build/onnx.json
 	build/bin/lockstep_tests '[onnx]'
 
+test-slurm: build/build.ninja
+	cmake --build --preset default --target all faults
+	tests/slurm/run
+
+test-asan test-tsan: test-%: .conda/build/.ready
+	cmake --preset $*
+	cmake --build --preset $* --target tests
+	scripts/test-sanitized build/$* $(ARGS)
+
 lint: build/build.ninja
 	cmake --build --preset default --target all tests
 	scripts/lint
@@ -37,7 +48,7 @@ lint: build/build.ninja
 format: .conda/build/.ready
 	scripts/lint --fix-format
 
-package: .conda/build/.ready
+package: .conda/build/.ready .conda/cuda12/.ready
 	cmake --preset package
 	cmake --build --preset package --target package
 	rm -rf build/package/trial && mkdir build/package/trial
@@ -51,6 +62,14 @@ bench-big: build .conda/frameworks/.ready
 
 bench-simulator: build
 	python3 bench/simulator.py
+
+bench-commands: build .conda/frameworks/.ready
+	cmake --build --preset default --target faults program_features
+	.conda/frameworks/bin/python bench/commands.py
+
+bench-kernels: build
+	cmake --build --preset default --target time_kernels
+	python3 bench/kernels/compare.py
 
 bench-database: build
 	python3 bench/database.py
@@ -72,6 +91,10 @@ build/build.ninja: .conda/build/.ready CMakePresets.json
 
 .conda/frameworks/.ready: tests/frameworks/environment.yml
 	@scripts/create-environment $< "$(CURDIR)/.conda/frameworks"
+	@touch $@
+
+.conda/cuda12/.ready: packaging/cuda12.yml
+	@scripts/create-environment $< "$(CURDIR)/.conda/cuda12"
 	@touch $@
 
 .conda/onnx/.ready: tests/onnx/environment.yml

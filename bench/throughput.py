@@ -28,6 +28,7 @@ TARGETS = {
 }
 POWERS_IN_GOAL = (8, 16)
 GOAL = 2.0
+SECONDS = 1.5  # for the slower side of a run
 
 
 def check_share(name: str, elements: int, seeds: range) -> None:
@@ -49,8 +50,10 @@ class Race:
             Path(folder, "cases.txt").write_text("".join(lines))
             options = [*TARGETS[self.target], "--corpus=cases.txt", f"--jobs={self.jobs}"]
             start = time.perf_counter()
-            done = subprocess.run([PROGRAM, "run", *options], cwd=folder, capture_output=True)
-            if f" {count} passed".encode() not in done.stdout:
+            done = subprocess.run(
+                [PROGRAM, "run", "--no-shrink", *options], cwd=folder, capture_output=True
+            )
+            if b" 0 skipped, 0 errors" not in done.stdout:
                 raise RuntimeError((done.stdout + done.stderr).decode())
             return time.perf_counter() - start - self.start_up
 
@@ -62,13 +65,13 @@ class Race:
 
     def rates(self, name: str, elements: int) -> tuple[float, float]:
         """Cases a second, ours and theirs, on enough cases to outweigh the start-up's noise."""
-        least_seconds = 0.5 + self.start_up
-        count = self.jobs * max(1, 2**20 // max(elements, 2**11))
+        count = self.jobs * max(1, 2**20 // max(elements, 2**10))
         self.theirs(name, elements, self.jobs)
-        trial = self.theirs(name, elements, count)
+        trials = [self.theirs(name, elements, count)]
         if self.target == "builtin":
-            trial = max(trial, self.ours(name, elements, count))
-        count = self.jobs * max(1, round(count * least_seconds / trial / self.jobs))
+            trials.append(self.ours(name, elements, count))
+        scale = (SECONDS + self.start_up) / max(trials)
+        count = self.jobs * max(1, round(count * scale / self.jobs))
         times = [
             (self.ours(name, elements, count), self.theirs(name, elements, count))
             for _ in range(self.repeats)

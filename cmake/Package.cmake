@@ -1,12 +1,8 @@
-# An installation holds every library that it needs beyond glibc, so it can be moved anywhere.
-set(bundled lib/lockstep/bundled)
 install(TARGETS lockstep RUNTIME_DEPENDENCY_SET needed RUNTIME DESTINATION bin)
 install(TARGETS builtin RUNTIME_DEPENDENCY_SET needed LIBRARY DESTINATION lib/lockstep)
 install(TARGETS ${LOCKSTEP_STAND_INS} RUNTIME_DEPENDENCY_SET needed
         LIBRARY DESTINATION lib/lockstep/simulator)
-install(RUNTIME_DEPENDENCY_SET needed DESTINATION ${bundled}
-        PRE_EXCLUDE_REGEXES "^/" "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
-install(PROGRAMS scripts/lockstep-gpu-check DESTINATION bin)
+install(PROGRAMS scripts/lockstep-gpu-check scripts/lockstep-slurm DESTINATION bin)
 install(DIRECTORY docs examples DESTINATION share/lockstep)
 install(FILES README.md DESTINATION share/lockstep)
 
@@ -40,9 +36,14 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib)
 cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH compilers)
 file(CREATE_LINK ${compilers} ${LOCKSTEP_LIB_DIR}/compilers SYMBOLIC)
 
-find_program(PATCHELF patchelf REQUIRED)
-install(CODE "set(PATCHELF \"${PATCHELF}\")")
-install(SCRIPT cmake/Relocate.cmake)
+option(LOCKSTEP_BUNDLE "Install every library beyond glibc too, so that the result can be moved" ON)
+if(LOCKSTEP_BUNDLE)
+  install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/lockstep/bundled
+          PRE_EXCLUDE_REGEXES "^/" "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
+  find_program(PATCHELF patchelf REQUIRED)
+  install(CODE "set(PATCHELF \"${PATCHELF}\")")
+  install(SCRIPT cmake/Relocate.cmake)
+endif()
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_FILE_NAME lockstep-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})

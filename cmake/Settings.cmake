@@ -22,3 +22,9 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-march=${LOCKSTEP_CPU};-ffp-contract=off>"
   # Neither changes a value; both let loops over lanes and chunks vectorise.
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")
+
+set(LOCKSTEP_SANITIZERS "" CACHE STRING "As -fsanitize takes them")
+if(LOCKSTEP_SANITIZERS)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${LOCKSTEP_SANITIZERS}>)
+  add_link_options(-fsanitize=${LOCKSTEP_SANITIZERS})
+endif()

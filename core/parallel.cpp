@@ -1,6 +1,7 @@
 #include "core/parallel.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <lockstep/threads.hpp>
@@ -10,7 +11,7 @@
 namespace lockstep {
 namespace {
 
-int thread_count = 1;
+std::atomic<int> thread_count = 1;
 thread_local int own_number = 0;
 thread_local bool is_in_team = false;
 

@@ -25,7 +25,8 @@ SQLite::Database open(const std::filesystem::path& path, Database::Access access
   try {
     // Absolute, so that SQLite takes no name for a URI or a database in memory.
     return {std::filesystem::absolute(path).string(),
-            SQLite::OPEN_READWRITE | (creates ? SQLite::OPEN_CREATE : 0), patience_ms};
+            SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX | (creates ? SQLite::OPEN_CREATE : 0),
+            patience_ms};
   } catch (const SQLite::Exception& error) {
     throw std::runtime_error(fmt::format("cannot open {}: {}", path.string(), error.what()));
   }
@@ -36,6 +37,7 @@ SQLite::Database open(const std::filesystem::path& path, Database::Access access
 Database::Database(const std::filesystem::path& path, Access access)
     : path_(path), connection_(open(path, access)) {
   try {
+    connection_.exec("PRAGMA cache_size = -16384");
     if (access == Access::read) connection_.exec("PRAGMA query_only = true");
     if (access == Access::create && is_empty()) {
       write([&] {

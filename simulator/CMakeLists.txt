@@ -3,11 +3,13 @@ lockstep_layer(simulator STATIC EXCLUDE "^runtime/" APART "^instructions/")
 target_link_libraries(lockstep_simulator
   PUBLIC lockstep_abi fmt::fmt PRIVATE Threads::Threads PkgConfig::lz4 PkgConfig::zstd)
 
+set(LOCKSTEP_CUDA_HEADERS ${CUDAToolkit_INCLUDE_DIRS} CACHE STRING
+    "The headers of CUDA 13, for the simulator, even if an older nvcc builds the kernels")
 file(GLOB runtime_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} runtime/*.cpp)
 add_library(lockstep_runtime OBJECT ${runtime_sources})
 lockstep_unite(lockstep_runtime)
 target_link_libraries(lockstep_runtime PUBLIC lockstep_simulator)
-target_include_directories(lockstep_runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(lockstep_runtime SYSTEM PRIVATE ${LOCKSTEP_CUDA_HEADERS})
 set_target_properties(lockstep_runtime PROPERTIES CXX_VISIBILITY_PRESET default)
 
 include(runtime/Exports.cmake)

@@ -11,11 +11,27 @@ target_link_libraries(faults PRIVATE lockstep_kernels)
 lockstep_target_library(chained ${CMAKE_CURRENT_BINARY_DIR} targets/chained.cpp)
 target_link_libraries(chained PRIVATE lockstep_kernels)
 
+# The driver's name and the runtime's both lead to this one library.
+set(fake ${CMAKE_CURRENT_BINARY_DIR}/fake_gpu)
+set(runtime libcudart.so.${CUDAToolkit_VERSION_MAJOR})
+file(CONFIGURE OUTPUT ${fake}/versions.map CONTENT "${runtime} { global: cu*; __cuda*; local: *; };\n")
+file(CREATE_LINK ${runtime} ${fake}/libcuda.so.1 SYMBOLIC)
+add_library(fake_gpu SHARED targets/fake_gpu.cpp
+            ${PROJECT_BINARY_DIR}/simulator/exports-${CUDAToolkit_VERSION_MAJOR}.cpp)
+target_link_libraries(fake_gpu PRIVATE lockstep_runtime)
+target_link_options(fake_gpu PRIVATE
+  LINKER:--version-script=${fake}/versions.map LINKER:--defsym=cudaSetDevice=set_fake_device)
+set_target_properties(fake_gpu PROPERTIES CXX_VISIBILITY_PRESET default OUTPUT_NAME cudart
+  SUFFIX .so.${CUDAToolkit_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${fake})
+
 foreach(name faults features)
   add_executable(program_${name} programs/${name}.cu)
   target_compile_options(program_${name} PRIVATE -lineinfo --extended-lambda -UNDEBUG)
   set_target_properties(program_${name} PROPERTIES CUDA_ARCHITECTURES 80-virtual)
 endforeach()
+
+add_executable(time_kernels ../bench/kernels/time_kernels.cu)
+target_link_libraries(time_kernels PRIVATE lockstep_abi ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
 list(FILTER sources EXCLUDE REGEX "^(faults|programs|targets)/")
@@ -42,5 +58,6 @@ add_custom_command(TARGET lockstep_tests POST_BUILD
 
 catch_discover_tests(lockstep_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 add_custom_target(tests DEPENDS lockstep_tests lockstep builtin ${LOCKSTEP_STAND_INS} faults chained nonzero_sm75 nonzero_ptx
-                  rrelu_dropped rrelu_whole user_examples program_faults program_features)
+                  rrelu_dropped rrelu_whole user_examples fake_gpu time_kernels
+                  program_faults program_features)
 add_test(NAME "A use after free is a sticky error" COMMAND lockstep_tests "[sticky]")

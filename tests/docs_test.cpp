@@ -28,8 +28,8 @@ std::string blocks(const std::string& text, const std::string& language, const c
 }  // namespace
 
 TEST_CASE("The commands in the manual succeed") {
-  for (const char* name : {"big-tensors", "commands", "database", "gate", "history", "long-runs",
-                           "shrink-and-fuzz", "targets"}) {
+  for (const char* name : {"big-tensors", "commands", "database", "gate", "history", "installation",
+                           "long-runs", "shrink-and-fuzz", "targets"}) {
     Sandbox box;
     box.run({"--case", "sum(f32[1])"});
     const std::string script = blocks(page(std::string("docs/") + name + ".md"), "sh");

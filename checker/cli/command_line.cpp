@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "checker/cli/command.hpp"
+#include "checker/cli/completion.hpp"
 #include "checker/report/text.hpp"
 #include "checker/review/review.hpp"
 #include "checker/system/installation.hpp"
@@ -74,6 +75,38 @@ void Options::flag(const char* name, bool& value, const char* help) {
   app_.add_flag(name, value, help);
 }
 
+namespace {
+
+// CLI11 shows the choices of an option in its type's name, as in "{csv,json}".
+std::vector<std::string> choices_of(const CLI::Option& option) {
+  const std::string type = option.get_type_name();
+  const std::size_t start = type.find('{') + 1;
+  if (start == 0) return {};
+  return CLI::detail::split(type.substr(start, type.find('}') - start), ',');
+}
+
+void add_completion(CLI::App& app, std::string& shell) {
+  CLI::App& parser = *app.add_subcommand("completion", "Print a script for a shell's completion");
+  Options(parser).choice("shell", shell, completed_shells, "Which shell");
+  parser.footer(
+      "EXAMPLES:\n  source <(lockstep completion bash)\n  lockstep completion fish | source");
+  parser.callback([&] {
+    std::vector<Completable> commands;
+    for (const CLI::App* command : app.get_subcommands(nullptr)) {
+      commands.push_back({command->get_name(), command->get_description()});
+      for (const CLI::Option* option : command->get_options()) {
+        if (option->get_group().empty()) continue;
+        commands.back().options.push_back(
+            {option->get_lnames().empty() ? "" : "--" + option->get_lnames().front(),
+             option->get_description(), option->get_expected_min() > 0, choices_of(*option)});
+      }
+    }
+    fmt::print("{}", completion_script(shell, std::move(commands)));
+  });
+}
+
+}  // namespace
+
 int run_program(const CommandList& commands, int argc, char** argv) {
   CLI::App app("Checks tensor ops on CUDA kernels against an exact reference.", "lockstep");
   app.set_version_flag("--version", fmt::format("lockstep {}", version()));
@@ -84,7 +117,7 @@ int run_program(const CommandList& commands, int argc, char** argv) {
   // A file that outgrows its limit is then an error to report, as a full disk is.
   std::signal(SIGXFSZ, SIG_IGN);
 
-  int status = could_not_check;
+  int status = 0;
   for (const auto& command : commands) {
     CLI::App& parser = *app.add_subcommand(command->name, command->summary);
     Options options(parser);
@@ -93,6 +126,8 @@ int run_program(const CommandList& commands, int argc, char** argv) {
     parser.footer(fmt::format("EXAMPLES:\n{}", command->examples));
     parser.callback([&] { status = command->execute(); });
   }
+  std::string shell = completed_shells.front();
+  add_completion(app, shell);
   try {
     app.parse(argc, argv);
     if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write the output");

@@ -34,11 +34,17 @@ void Buffer::seal(std::string name) {
   }
 }
 
-std::uint64_t Buffer::hash_contents() const {
+void Buffer::read(std::span<std::byte> out, const std::byte* first,
+                  std::span<const std::byte> copy) const {
+  if (copy.empty()) return runtime_.download(out, first);
+  std::ranges::copy(copy.subspan(first - base_, out.size()), out.begin());
+}
+
+std::uint64_t Buffer::hash_contents(std::span<const std::byte> copy) const {
   std::uint64_t total = 0;
   for_each_piece({0, static_cast<std::int64_t>(size_)}, [&](Range piece) -> InOrder {
     const auto bytes = std::make_unique_for_overwrite<std::byte[]>(piece.count);
-    runtime_.download(std::span(bytes.get(), piece.count), data() + piece.first);
+    read(std::span(bytes.get(), piece.count), data() + piece.first, copy);
     const std::uint64_t part =
         hash({reinterpret_cast<const char*>(bytes.get()), static_cast<std::size_t>(piece.count)});
     return [&total, part] { total = random_bits(total, part); };
@@ -47,17 +53,23 @@ std::uint64_t Buffer::hash_contents() const {
 }
 
 std::optional<Finding> Buffer::find_damage() const {
+  // Each copy from a GPU waits for it, so a small buffer comes in one.
+  std::vector<std::byte> copy(runtime_.is_gpu() && size_ <= transfer_bytes ? size_ + 2 * guard_bytes
+                                                                           : 0);
+  if (!copy.empty()) runtime_.download(copy, base_);
+  std::array<std::byte, guard_bytes> intact;
+  intact.fill(poison);
   for (const std::byte* start : {data() + size_, base_}) {
     std::array<std::byte, guard_bytes> guard;
-    runtime_.download(guard, start);
-    if (std::ranges::count(guard, poison) == guard_bytes) continue;
+    read(guard, start, copy);
+    if (guard == intact) continue;
     const auto* changed =
         std::ranges::find_if(guard, [](std::byte byte) { return byte != poison; });
     return Finding{Verdict::memory, "out-of-bounds write",
                    fmt::format("out-of-bounds write at byte {} of {} ({} bytes)",
                                start - data() + (changed - guard.begin()), name_, size_)};
   }
-  if (sealed_hash_ && *sealed_hash_ != hash_contents()) {
+  if (sealed_hash_ && *sealed_hash_ != hash_contents(copy)) {
     return Finding{Verdict::memory, "forbidden write", "the call changed " + name_};
   }
   return std::nullopt;

@@ -41,7 +41,10 @@ class Buffer {
  private:
   static constexpr std::size_t guard_bytes = 256;
 
-  [[nodiscard]] std::uint64_t hash_contents() const;
+  // These two use a copy of the whole allocation, unless that is empty.
+  void read(std::span<std::byte> out, const std::byte* first,
+            std::span<const std::byte> copy) const;
+  [[nodiscard]] std::uint64_t hash_contents(std::span<const std::byte> copy = {}) const;
 
   const Runtime& runtime_;
   std::size_t size_;

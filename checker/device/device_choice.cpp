@@ -18,6 +18,7 @@ DeviceChoice DeviceChoice::parse(const std::string& text) {
   DeviceChoice choice;
   if (text == "gpu" || read_number_after("gpu:", text, choice.ordinal)) {
     choice.kind = Kind::gpu;
+    choice.names_gpu = text != "gpu";
   } else if (text == "sim" ||
              (read_number_after("sim:sm_", text, choice.architecture) && choice.architecture > 0)) {
     choice.kind = Kind::simulator;

@@ -57,4 +57,16 @@ DeviceInfo find_gpu(int ordinal) {
           fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10)};
 }
 
+std::vector<std::string> gpus_like(const DeviceInfo& gpu) {
+  std::vector<std::string> names;
+  try {
+    for (int ordinal = 0;; ++ordinal) {
+      if (const DeviceInfo other = find_gpu(ordinal); other.model == gpu.model)
+        names.push_back(other.name);
+    }
+  } catch (const std::runtime_error&) {
+    return names;
+  }
+}
+
 }  // namespace lockstep::checker

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <vector>
 
 #include "core/provenance.hpp"
 
@@ -13,5 +14,8 @@ struct NoGpu : std::runtime_error {
 
 // Asks NVIDIA's driver. A process that has called this must not fork.
 DeviceInfo find_gpu(int ordinal);
+
+// The names of all GPUs of that one's model.
+std::vector<std::string> gpus_like(const DeviceInfo& gpu);
 
 }  // namespace lockstep::checker

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -15,6 +16,10 @@ namespace {
 constexpr int host_to_device = 1;
 constexpr int device_to_host = 2;
 constexpr Runtime::Error error_memory_allocation = 2;
+constexpr Runtime::Error error_insufficient_driver = 35;
+
+constexpr std::size_t largest_spare_block = 1 << 20;
+constexpr std::size_t most_spare_blocks = 8;  // of each size
 
 }  // namespace
 
@@ -37,7 +42,13 @@ Runtime::Runtime(const SharedLibrary& target, int ordinal) : ordinal_(ordinal) {
   }
   target.bind(set_device_, "cudaSetDevice");
   target.bind(memory_info_, "cudaMemGetInfo");
-  check(set_device_(ordinal), "using the device");
+  const Error error = set_device_(ordinal);
+  if (error == error_insufficient_driver) {
+    throw std::runtime_error(
+        "the driver is too old for the target's CUDA runtime: for a driver of CUDA 12, build the "
+        "target with --toolchain 12.9");
+  }
+  check(error, "using the device");
 }
 
 Runtime Runtime::on_cpu() {
@@ -84,7 +95,7 @@ std::int64_t Runtime::free_on_device() const {
 }
 
 void Runtime::require_room(std::int64_t bytes) const {
-  if (is_cpu || simulator != nullptr) {
+  if (!is_gpu()) {
     if (allowance != nullptr && held_ + bytes > allowance->share)
       throw OutOfMemory(held_ + bytes, allowance->whole, "host");
   } else if (bytes > 64 << 20 && bytes > free_on_device()) {  // asking costs more than a small case
@@ -96,7 +107,11 @@ std::byte* Runtime::allocate(std::size_t bytes) const {
   const auto size = static_cast<std::int64_t>(bytes);
   require_room(size);
   std::byte* device = nullptr;
-  const Error error = malloc_(&device, bytes);
+  if (is_gpu() && bytes <= largest_spare_block) {
+    bytes = std::bit_ceil(bytes);
+    if (const auto spare = spare_blocks_.extract(bytes)) device = spare.mapped();
+  }
+  const Error error = device != nullptr ? 0 : malloc_(&device, bytes);
   if (error == error_memory_allocation) {
     last_error_();
     throw OutOfMemory(held_ + size, held_ + free_on_device(), "device");
@@ -107,7 +122,12 @@ std::byte* Runtime::allocate(std::size_t bytes) const {
 }
 
 void Runtime::release(std::byte* device, std::size_t bytes) const {
-  free_(device);
+  const std::size_t block = std::bit_ceil(bytes);
+  if (is_gpu() && bytes <= largest_spare_block && spare_blocks_.count(block) < most_spare_blocks) {
+    spare_blocks_.emplace(block, device);
+  } else {
+    free_(device);
+  }
   held_ -= static_cast<std::int64_t>(bytes);
 }
 

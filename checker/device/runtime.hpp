@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <span>
 
 #include "checker/system/shared_library.hpp"
@@ -50,6 +51,9 @@ class Runtime {
   [[nodiscard]] std::string error_name(Error error) const { return error_name_(error); }
   [[nodiscard]] std::string error_text(Error error) const { return error_text_(error); }
 
+  [[nodiscard]] bool is_gpu() const { return !is_cpu && simulator == nullptr; }
+  [[nodiscard]] int ordinal() const { return ordinal_; }
+
   const LockstepSimulator* simulator = nullptr;  // if that is the device
   bool is_cpu = false;
   const Allowance* allowance = nullptr;
@@ -73,6 +77,9 @@ class Runtime {
   const char* (*error_text_)(Error) = nullptr;
   int ordinal_ = 0;
   mutable std::int64_t held_ = 0;
+
+  // A GPU's small blocks are kept for the next case, by size: freeing one waits for the device.
+  mutable std::multimap<std::size_t, std::byte*> spare_blocks_;
 };
 
 }  // namespace lockstep::checker

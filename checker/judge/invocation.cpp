@@ -39,9 +39,9 @@ struct ToAttribute {
   }
 };
 
-DLTensor to_dlpack(Dtype dtype, View& view, std::byte* data, DLDeviceType device) {
+DLTensor to_dlpack(Dtype dtype, View& view, std::byte* data, DLDevice device) {
   return {data + view.offset * size_of(dtype),
-          {device, 0},
+          device,
           static_cast<std::int32_t>(view.shape.size()),
           lockstep::to_dlpack(dtype),
           view.shape.data(),
@@ -83,8 +83,8 @@ LockstepStatus Invocation::run(const std::function<LockstepStatus(const Lockstep
   std::vector<DLTensor> tensors;
   views.reserve(inputs_.size());
   for (const DeviceTensor& input : inputs_) {
-    tensors.push_back(
-        to_dlpack(input.dtype, views.emplace_back(input.view), input.buffer->data(), device));
+    tensors.push_back(to_dlpack(input.dtype, views.emplace_back(input.view), input.buffer->data(),
+                                {device, runtime_.ordinal()}));
   }
   std::vector<LockstepAttribute> attributes(step_.attributes.size());
   for (std::size_t i = 0; i < attributes.size(); ++i) {

@@ -70,7 +70,7 @@ void Judge::attempt(const std::function<void()>& action) {
   result_.microseconds += (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(1);
 }
 
-std::int64_t Judge::start(const corpus::Case& test_case) {
+std::int64_t Judge::start(const corpus::Case& test_case, std::optional<Rehearsal> rehearsal) {
   case_ = &test_case;
   result_ = {};
   needed_bytes_ = 0;
@@ -83,7 +83,7 @@ std::int64_t Judge::start(const corpus::Case& test_case) {
     }
     const bool is_fused = target_.framework && target_.framework->fuses() &&
                           test_case.steps.size() + test_case.buffers.size() > 1;
-    is_fused ? prepare_fused() : prepare_next_step();
+    is_fused ? prepare_fused() : prepare_next_step(std::move(rehearsal));
   });
   return call_ ? call_->elements() : 0;
 }
@@ -185,14 +185,16 @@ reference::Tensor Judge::values_of(const corpus::Argument& argument) const {
 }
 
 // Whether the inputs fit is asked first, since the reference may read them to learn its shapes.
-Judge::Inputs Judge::plan_inputs(std::span<const corpus::Argument> arguments) const {
-  Inputs inputs{arguments};
+Judge::Inputs Judge::plan_inputs(std::span<const corpus::Argument> arguments,
+                                 std::vector<reference::Tensor> known_values) const {
+  Inputs inputs{arguments, std::move(known_values)};
   for (const corpus::Argument& argument : arguments) {
     if (const auto* spec = std::get_if<corpus::TensorSpec>(&argument))
       inputs.bytes += corpus::bytes_of(*spec);
   }
   target_.runtime.require_room(inputs.bytes);
-  for (const corpus::Argument& argument : arguments) inputs.values.push_back(values_of(argument));
+  for (const corpus::Argument& argument : arguments.subspan(inputs.values.size()))
+    inputs.values.push_back(values_of(argument));
   return inputs;
 }
 
@@ -210,19 +212,21 @@ std::vector<DeviceTensor> Judge::place(const Inputs& inputs, const reference::Op
   return placed;
 }
 
-void Judge::prepare_next_step() {
+void Judge::prepare_next_step(std::optional<Rehearsal> rehearsal) {
   const corpus::Step& step = case_->steps[result_.step++];
   const std::optional<std::size_t> declared = find_declared(step);
   if (!declared) return;
   declared_ = *declared;
   const corpus::Declaration& declaration = target_.catalog.declarations()[declared_];
 
-  const Inputs inputs = plan_inputs(step.arguments);
+  const Inputs inputs = rehearsal ? plan_inputs(step.arguments, std::move(rehearsal->inputs))
+                                  : plan_inputs(step.arguments);
   if (declaration.needs_finite && !std::ranges::all_of(inputs.values, is_finite))
     return skip("NaN or infinity");
   try {
     submit({{&step, 1}}, inputs,
-           reference::Call(*step.op, inputs.values, step.attributes).expect());
+           rehearsal ? std::move(rehearsal->expected)
+                     : reference::Call(*step.op, inputs.values, step.attributes).expect());
   } catch (const reference::InvalidCall& error) {
     // What a framework makes of a call that Lockstep does not define is its own affair.
     if (!declaration.validates || target_.framework) return skip("invalid call");

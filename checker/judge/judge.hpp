@@ -5,6 +5,7 @@
 #include "checker/device/target.hpp"
 #include "checker/judge/accuracy.hpp"
 #include "checker/judge/invocation.hpp"
+#include "checker/judge/rehearsal.hpp"
 #include "core/hash.hpp"
 
 namespace lockstep::checker {
@@ -33,7 +34,7 @@ class Judge {
 
   // Prepares the case's first call, which a framework may make at any time from now on. Gives its
   // size in elements. The case must last until `finish`.
-  std::int64_t start(const corpus::Case& test_case);
+  std::int64_t start(const corpus::Case& test_case, std::optional<Rehearsal> rehearsal = {});
 
   // Judges each step on the inputs that the target really gave it, up to the first wrong one.
   // The caller sets the result's case ID.
@@ -63,10 +64,11 @@ class Judge {
   };
 
   void attempt(const std::function<void()>& action);
-  void prepare_next_step();
+  void prepare_next_step(std::optional<Rehearsal> rehearsal = {});
   void prepare_fused();
   [[nodiscard]] reference::Tensor values_of(const corpus::Argument& argument) const;
-  [[nodiscard]] Inputs plan_inputs(std::span<const corpus::Argument> arguments) const;
+  [[nodiscard]] Inputs plan_inputs(std::span<const corpus::Argument> arguments,
+                                   std::vector<reference::Tensor> known_values = {}) const;
   [[nodiscard]] std::vector<DeviceTensor> place(const Inputs& inputs,
                                                 const reference::Op* op) const;
   void submit(const corpus::Program& program, const Inputs& inputs,

@@ -12,7 +12,22 @@
 namespace lockstep::checker {
 namespace {
 
-constexpr std::uintmax_t max_file_bytes = 16 << 20;
+constexpr std::size_t max_file_mebibytes = 16;
+
+// Also what bounds the depth of dotted keys, which the parser follows by recursion.
+constexpr std::size_t max_dots_in_line = 1024;
+
+void check_dots(std::string_view text, const std::filesystem::path& path) {
+  std::size_t line = 1;
+  for (std::size_t dots = 0; const char c : text) {
+    line += c == '\n' ? 1 : 0;
+    dots = c == '\n' ? 0 : dots + (c == '.' ? 1 : 0);
+    if (dots > max_dots_in_line) {
+      throw std::runtime_error(fmt::format("{}:{}:1: a line may have at most {} dots",
+                                           path.string(), line, max_dots_in_line));
+    }
+  }
+}
 
 bool same_key(std::string_view a, std::string_view b) {
   return a.size() == b.size() && strncasecmp(a.begin(), b.begin(), a.size()) == 0;
@@ -55,10 +70,8 @@ struct TomlTable::Node {
 };
 
 TomlTable TomlTable::read(const std::filesystem::path& path) {
-  if (is_regular_file(path) && file_size(path) > max_file_bytes) {
-    throw std::runtime_error(fmt::format("{} is larger than 16 MiB", path.string()));
-  }
-  const std::string text = read_file(path);
+  const std::string text = read_file(path, max_file_mebibytes);
+  check_dots(text, path);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     throw std::runtime_error(
         fmt::format("{}:1:1: the file is UTF-16: save it as UTF-8", path.string()));

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
+#include "checker/system/installation.hpp"
 
 namespace lockstep::checker {
 namespace {
@@ -15,7 +15,9 @@ constexpr const char* clear_line = "\r\x1b[K";
 }  // namespace
 
 Progress::Progress(std::int64_t total)
-    : total_(total), is_terminal_(isatty(STDERR_FILENO) != 0 && std::getenv("CI") == nullptr) {}
+    : total_(total),
+      is_terminal_(isatty(STDERR_FILENO) != 0 && variable("CI").empty() &&
+                   variable("TERM") != "dumb") {}
 
 Progress::~Progress() {
   if (is_terminal_) std::fputs(clear_line, stderr);

@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "checker/report/colour.hpp"
 #include "checker/report/hint.hpp"
 #include "checker/report/text.hpp"
 #include "checker/report/wording.hpp"
@@ -139,7 +140,7 @@ void print_findings(const Review& review, bool needs_space) {
   for (const Group& group : review.groups) {
     if (!group.fails_gate() || is_damaged(group)) continue;
     needs_space = true;
-    fmt::print("\n{}{}\n", printable(group_title(group)),
+    fmt::print("\n{}{}\n", coloured(group.result().verdict(), printable(group_title(group))),
                group.standing == Standing::lost ? " that the baseline checked" : "");
     print_field("matrix", group.follows);
     print_result(set.runs[group.items.front().run], group.items.front().entry);
@@ -151,10 +152,13 @@ void print_findings(const Review& review, bool needs_space) {
   print_unmapped(review);
   print_damaged(review);
   print_others(review);
+  const int status = review.status();
   for (std::size_t i = 0; i < set.runs.size(); ++i) {
     if (!set.runs[i].build_error.empty()) continue;
-    print_lines(fmt::format("R{} in {}: {}", run_name(set.runs[i]).substr(1),
-                            printable(set.path.string()), tally_text(db::tally(review.totals[i]))));
+    constexpr std::array by_status{Verdict::pass, Verdict::value, Verdict::error};
+    fmt::println("R{} in {}: {}", printable(run_name(set.runs[i]).substr(1)),
+                 printable(set.path.string()),
+                 coloured(by_status.at(status), tally_text(db::tally(review.totals[i]))));
   }
   std::ranges::for_each(review.notes, print_lines);
   std::ranges::for_each(review.gaps, print_lines);

@@ -48,7 +48,7 @@ void transfer(auto& codec, Greeting& greeting) {
            toolchain.flags, toolchain.architectures, device.name, device.model, device.architecture,
            device.driver, greeting.uses_cuda);
   for (std::vector<std::string>* list :
-       {&greeting.declarations, &greeting.libraries, &greeting.modes}) {
+       {&greeting.declarations, &greeting.libraries, &greeting.modes, &greeting.gpus}) {
     std::size_t count = list->size();
     codec.move(count);
     list->resize(count);

@@ -18,6 +18,7 @@ struct Greeting {
   Provenance provenance;
   std::vector<std::string> declarations;
   bool uses_cuda = false;
+  std::vector<std::string> gpus;  // that could serve as well as its own, if the user named none
 
   // Of a framework.
   std::vector<std::string> libraries;

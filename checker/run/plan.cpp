@@ -19,6 +19,9 @@ namespace {
 
 constexpr std::size_t most_errors = 10;
 
+// A file that starts with so many is no corpus, and may be endless.
+constexpr int most_malformed = 1000;
+
 class Planner {
  public:
   Planner(const Selection& selection, const corpus::Catalog& catalog, StoredPlan& plan)
@@ -62,6 +65,7 @@ class Planner {
     corpus::CaseFile file(name, selection_.seed, catalog_.own_ops());
     std::vector<std::string> errors;
     bool has_paddle = false;
+    int malformed = 0;
     while (const std::optional<corpus::CaseLine> line = file.next()) {
       has_paddle = has_paddle || line->is_paddle;
       if (!std::holds_alternative<corpus::SyntaxError>(line->meaning)) {
@@ -70,6 +74,7 @@ class Planner {
       }
       const std::string error = file.describe_error(*line);
       if (errors.size() < most_errors) errors.push_back(error);
+      if (!has_paddle && ++malformed == most_malformed) break;
       // With its place, so that equal lines are each reported.
       const std::string text =
           fmt::format("{}  # line {} of source {}", line->text, line->number, source + 1);

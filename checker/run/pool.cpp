@@ -61,7 +61,7 @@ Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout, std::int64_t memory)
       free_memory_(free_memory()),
       workers_(1) {
   Worker& first = workers_.front();
-  first.process = std::make_unique<WorkerProcess>(setup_);
+  start(first);
   while (!first.has_greeted) {
     const Seconds elapsed = wait();
     hear(first, {});
@@ -72,8 +72,22 @@ Pool::Pool(WorkerSetup setup, int jobs, Seconds timeout, std::int64_t memory)
   provenance_ = greeting_.provenance;
   if (!greeting_.libraries.empty()) provenance_.build.binary_hash = hash_files(greeting_.libraries);
   setup_.device = DeviceChoice::parse(provenance().device.name);
+  if (greeting_.gpus.size() > 1 && jobs_ != 1) {
+    gpus_ = greeting_.gpus;
+    first.gpu = std::exchange(provenance_.device.name, "gpu");
+  }
   // Processes take turns on a GPU, and each turn costs more than a small case.
-  if (jobs_ == 0) jobs_ = setup_.device.kind == DeviceChoice::Kind::gpu ? 1 : cores_;
+  const int gpus = std::max<int>(gpus_.size(), 1);
+  if (jobs_ == 0) jobs_ = setup_.device.kind == DeviceChoice::Kind::gpu ? gpus : cores_;
+}
+
+void Pool::start(Worker& worker) {
+  WorkerSetup own = setup_;
+  if (!gpus_.empty()) {
+    worker.gpu = gpus_[(&worker - workers_.data()) % gpus_.size()];
+    own.device = DeviceChoice::parse(worker.gpu);
+  }
+  worker.process = std::make_unique<WorkerProcess>(own);
 }
 
 corpus::Catalog Pool::catalog() const {
@@ -132,7 +146,7 @@ void Pool::feed(Worker& worker) {
   // Near the end, queues shorten so that workers finish together.
   while (!waiting_.empty() && worker.sent_cost < queue_cost &&
          worker.sent.size() <= waiting_.size() / workers_.size()) {
-    if (!worker.process) worker.process = std::make_unique<WorkerProcess>(setup_);
+    if (!worker.process) start(worker);
     worker.process->channel().queue(waiting_.front()->text);
     worker.sent_cost += waiting_.front()->cost();
     worker.sent.push_back(waiting_.front());
@@ -170,6 +184,12 @@ void Pool::hear(Worker& worker, const ResultSink& sink) {
     if (!std::exchange(worker.has_greeted, true)) {
       Greeting greeting;
       decode(*message, greeting);
+      // Another user may have filled one of the GPUs, or hold it alone.
+      if (!greeting.failure.empty() && !gpus_.empty() && worker.gpu != gpus_.front()) {
+        if (std::erase(gpus_, worker.gpu) > 0)
+          fmt::println(stderr, "Going on without {}: {}", worker.gpu, greeting.failure);
+        return retire(worker);
+      }
       if (greeting.lack == Greeting::Lack::gpu) throw NoGpu(greeting.failure);
       if (greeting.lack == Greeting::Lack::framework) throw NotInstalled(greeting.failure);
       if (!greeting.failure.empty()) throw LoadFailure(greeting.failure);
@@ -254,6 +274,8 @@ void Pool::answer(Worker& worker, Result result, std::int64_t needed_bytes,
   if (needed_bytes > 0 && workers_.size() > 1 && may_fit_alone)
     return deferred_.push_back({&planned, needed_bytes});
   result.case_id = planned.id;
+  if (!worker.gpu.empty() && is_divergence(result.verdict()))
+    result.findings.push_back({Verdict::pass, "one of several GPUs", "it ran on " + worker.gpu});
   sink(planned, std::move(result));
 }
 

@@ -17,7 +17,7 @@ struct LoadFailure : std::runtime_error {
 
 // Hands cases to worker processes, and replaces any that crashes, hangs or loses its device.
 // Workers share the memory evenly. Cases that need more wait until the others are done, and then
-// run on fewer workers.
+// run on fewer workers. Several GPUs of one model get a worker each.
 class Pool {
  public:
   using Seconds = std::chrono::duration<double>;
@@ -41,6 +41,7 @@ class Pool {
  private:
   struct Worker {
     std::unique_ptr<WorkerProcess> process;
+    std::string gpu;  // where there are several
     bool has_greeted = false;
     std::deque<const PlannedCase*> sent;
     std::int64_t sent_cost = 0;
@@ -60,6 +61,7 @@ class Pool {
   void resume_deferred();
   [[nodiscard]] std::int64_t memory_for(std::size_t workers) const;
   [[nodiscard]] std::int64_t held_by(const Worker& worker) const;
+  void start(Worker& worker);
   void feed(Worker& worker);
   Seconds wait();
   void hear(Worker& worker, const ResultSink& sink);
@@ -78,6 +80,7 @@ class Pool {
   std::int64_t idle_memory_ = 0;  // of a worker, with room for its buffers
   Greeting greeting_;
   Provenance provenance_;
+  std::vector<std::string> gpus_;
   std::vector<Worker> workers_;
   std::deque<const PlannedCase*> waiting_;
   std::vector<Deferred> deferred_;

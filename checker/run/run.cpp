@@ -12,6 +12,7 @@
 #include "checker/run/pool.hpp"
 #include "checker/run/stored_plan.hpp"
 #include "checker/system/interrupt.hpp"
+#include "checker/system/secrets.hpp"
 #include "core/hash.hpp"
 #include "db/recorder.hpp"
 #include "db/results.hpp"
@@ -48,6 +49,14 @@ Provenance combined(Provenance loaded, const PreparedTarget& target) {
   return loaded;
 }
 
+// A wheel may be named by its URL.
+Provenance for_record(Provenance provenance) {
+  for (std::string* text :
+       {&provenance.build.target, &provenance.toolchain.name, &provenance.toolchain.flags})
+    *text = without_credentials(*text);
+  return provenance;
+}
+
 // Shards may run on different GPUs of one architecture.
 std::string fingerprint_of(const db::Run& run, const Selection& selection, StoredPlan& plan) {
   const auto& [build, toolchain, device] = run.provenance;
@@ -79,6 +88,9 @@ void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
   auto last_write = Clock::now();
   const auto record = [&](db::Entry entry) {
     progress.count(entry.result.verdict());
+    for (Finding& finding : entry.result.findings) {
+      if (finding.kind != Verdict::skipped) finding.message = without_secrets(finding.message);
+    }
     batch.push_back(std::move(entry));
   };
   const auto goes_on = [&] {
@@ -108,11 +120,11 @@ void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
 
 std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target) {
   const Shard shard = Shard::parse(options.shard);
-  db::Run run{.label = options.label,
-              .provenance = {target.build, target.toolchain, {options.device}},
+  db::Run run{.label = without_credentials(options.label),
+              .provenance = for_record({target.build, target.toolchain, {options.device}}),
               .selection = options.selection.json(),
               .cell = options.cell,
-              .build_error = target.build_error,
+              .build_error = without_secrets(target.build_error),
               .lockstep_version = std::string(version())};
   if (!target.source) {
     db::Database database(options.database, db::Database::Access::create);
@@ -129,7 +141,7 @@ std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target
   StoredPlan plan;
   store_plan(options.selection, catalog, options.database, plan);
   run.planned = plan.size();
-  run.provenance = combined(pool.provenance(), target);
+  run.provenance = for_record(combined(pool.provenance(), target));
   run.shards = shard.count;
   run.fingerprint = fingerprint_of(run, options.selection, plan);
   if (!options.required_fingerprint.empty() && run.fingerprint != options.required_fingerprint) {

@@ -11,7 +11,7 @@ constexpr std::size_t slice_bytes = 8 << 20;
 
 // Without a name, SQLite keeps a database in a file that it deletes. Nothing is ever committed.
 SQLite::Database open_store() {
-  SQLite::Database store("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  SQLite::Database store("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX);
   store.exec(R"(
       PRAGMA journal_mode = OFF;
       PRAGMA cache_size = -8192;

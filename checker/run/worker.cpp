@@ -12,6 +12,9 @@
 namespace lockstep::checker {
 namespace {
 
+// Each may hold some 12 MB.
+constexpr int most_ahead = 8;
+
 class ActivityWitness : public Witness {
  public:
   explicit ActivityWitness(Activity& activity) : activity_(activity) {}
@@ -49,10 +52,13 @@ void send(Channel& channel, const std::string& message) {
   channel.flush();
 }
 
-Greeting greeting_of(const Target& target) {
+Greeting greeting_of(const Target& target, const DeviceChoice& choice) {
   Greeting greeting{.provenance = target.provenance,
                     .declarations = target.declarations,
                     .uses_cuda = target.uses_cuda};
+  if (const DeviceInfo& device = target.provenance.device;
+      device.name.starts_with("gpu") && !choice.names_gpu)
+    greeting.gpus = gpus_like(device);
   if (target.framework) {
     greeting.libraries = target.framework->facts.libraries;
     greeting.modes = target.framework->facts.modes;
@@ -68,6 +74,12 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
 }
 
+// A case that the worker has read. It never moves, since a rehearsal may be at work on it.
+struct Received {
+  corpus::Case test_case;
+  std::future<std::optional<Rehearsal>> rehearsal;
+};
+
 // Cases that are started and not yet answered. Only a framework gets several at a time.
 class Batch {
  public:
@@ -81,12 +93,14 @@ class Batch {
   }
 
   // These give false once the process is unsound.
-  bool add(corpus::Case test_case) {
+  bool add(std::unique_ptr<Received> next) {
     // A later step would have to wait behind the other cases' calls.
-    const bool goes_alone = test_case.steps.size() > 1;
+    const bool goes_alone = next->test_case.steps.size() > 1;
     if (goes_alone && !finish()) return false;
     Judge& judge = judges_[size_];
-    elements_ += judge.start(cases_[size_] = std::move(test_case));
+    elements_ += judge.start(next->test_case,
+                             next->rehearsal.valid() ? next->rehearsal.get() : std::nullopt);
+    cases_[size_] = std::move(next);
     const bool is_full = ++size_ == cases_.size() || elements_ >= max_elements;
     return (!goes_alone && !is_full && judge.is_sound()) || finish();
   }
@@ -108,7 +122,7 @@ class Batch {
 
   std::int64_t repeat_;
   Channel& channel_;
-  std::vector<corpus::Case> cases_;
+  std::vector<std::unique_ptr<Received>> cases_;
   std::deque<Judge> judges_;
   std::size_t size_ = 0;
   std::int64_t elements_ = 0;
@@ -133,16 +147,29 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
   }
   witness.leaves_target();
   target->runtime.allowance = &activity.allowance;
-  send(channel, encode(greeting_of(*target)));
+  send(channel, encode(greeting_of(*target, setup.device)));
 
   // No case comes unless the coordinator could parse the accuracies too.
   if (!channel.fill()) return;
   const corpus::OwnOps own = target->catalog.own_ops();
   const std::vector<Accuracy> accuracies = Accuracy::parse_all(setup.accuracies, own);
   Batch batch(*target, setup, accuracies, witness, channel);
+  // A GPU leaves cores idle, which work on the next cases.
+  const bool rehearses = target->runtime.is_gpu();
+  std::deque<std::unique_ptr<Received>> upcoming;
+  const auto read_ahead = [&] {
+    const std::size_t wanted = rehearses ? std::clamp(2 * witness.threads(), 2, most_ahead) : 1;
+    for (std::optional<std::string_view> text;
+         upcoming.size() < wanted && (text = channel.take());) {
+      Received& next =
+          *upcoming.emplace_back(std::make_unique<Received>(corpus::parse_case(*text, 0, own)));
+      if (rehearses) next.rehearsal = rehearse(next.test_case);
+    }
+    return !upcoming.empty();
+  };
   do {
-    while (const auto text = channel.take()) {
-      if (!batch.add(corpus::parse_case(*text, 0, own))) return;
+    for (; read_ahead(); upcoming.pop_front()) {
+      if (!batch.add(std::move(upcoming.front()))) return;
     }
   } while (batch.finish() && channel.fill());
 }

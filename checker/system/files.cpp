@@ -1,11 +1,11 @@
 #include "checker/system/files.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <fstream>
-#include <sstream>
 
 #include "core/hash.hpp"
 
@@ -21,13 +21,23 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, std::size_t most_mebibytes) {
   if (fs::is_directory(path)) fail("read", path, EISDIR);
-  const std::ifstream file(path, std::ios::binary);
+  std::ifstream file(path, std::ios::binary);
   if (!file) fail("read", path);
-  std::ostringstream text;
-  text << file.rdbuf();
-  return std::move(text).str();
+  std::string text;
+  // One byte more than a regular file has, so that the first read meets its end.
+  for (std::size_t wanted = (fs::is_regular_file(path) ? fs::file_size(path) : 0) + 1; file;
+       wanted = 1 << 16) {
+    const std::size_t known = text.size();
+    if (known + wanted - 1 > most_mebibytes << 20) {
+      throw std::runtime_error(
+          fmt::format("{} is larger than {} MiB", path.string(), most_mebibytes));
+    }
+    text.resize(known + wanted);
+    text.resize(known + file.read(&text[known], static_cast<std::streamsize>(wanted)).gcount());
+  }
+  return text;
 }
 
 std::string hash_files(const std::vector<std::string>& paths) {

@@ -6,7 +6,8 @@
 
 namespace lockstep::checker {
 
-std::string read_file(const std::filesystem::path& path);
+// Refuses a file, a pipe or a device that gives more than this.
+std::string read_file(const std::filesystem::path& path, std::size_t most_mebibytes = 4096);
 
 // Of their contents, which may be gigabytes.
 std::string hash_files(const std::vector<std::string>& paths);

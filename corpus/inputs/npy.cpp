@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 
+// Each process holds the tensor whole.
+constexpr std::size_t max_bytes = std::size_t{4} << 30;
+
 // NumPy's letters for the dtype, the usual one first.
 std::string_view kinds_of(Dtype dtype) {
   return dtype == Dtype::bf16      ? "uV"
@@ -66,6 +69,7 @@ NpyFile read_npy(const std::string& path, Dtype dtype, const Shape& shape) {
                       bracketed(shape), header.substr(0, 200)));
 
   const std::size_t size = element_count(shape) * size_of(dtype);
+  require(size <= max_bytes, "is larger than 4 GiB");
   require(std::filesystem::file_size(path) == start + size,
           "is cut short, or has bytes after its tensor");
   const auto bytes = std::make_shared_for_overwrite<std::byte[]>(size);

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t max_errors = 10;
 
-// Lines end in LF, CRLF or CR. One is kept to just past the limit, which the parser then reports.
+// Lines end in LF, CRLF or CR. Reading stops just past the limit, in case the line has no end.
 bool read_line(std::streambuf& file, std::string& line) {
   line.clear();
   for (int c = 0; (c = file.sbumpc()) != '\n';) {
@@ -22,14 +22,15 @@ bool read_line(std::streambuf& file, std::string& line) {
       if (file.sgetc() == '\n') file.sbumpc();
       break;
     }
-    if (line.size() <= max_line_bytes) line += static_cast<char>(c);
+    line += static_cast<char>(c);
+    if (line.size() > max_line_bytes) break;
   }
   return true;
 }
 
 bool is_blank(std::string_view line) {
   const std::size_t start = line.find_first_not_of(" \t\f\v");
-  return line.size() <= max_line_bytes && (start == std::string::npos || line[start] == '#');
+  return start == std::string::npos || line[start] == '#';
 }
 
 }  // namespace
@@ -70,7 +71,11 @@ std::optional<CaseLine> CaseFile::next() {
       throw std::runtime_error(
           fmt::format("{}:1:1: the file is UTF-16: save it as UTF-8", path_.string()));
     }
-    if (text.size() <= max_line_bytes && text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+    if (text.size() > max_line_bytes) {
+      throw std::runtime_error(fmt::format("{}:{}:{}: the line is longer than 1 MiB",
+                                           path_.string(), number_, text.size()));
+    }
+    if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
     if (is_blank(text)) continue;
     CaseLine line = parse_line(std::move(text), run_seed_, own_);
     line.number = number_;

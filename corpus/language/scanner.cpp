@@ -8,9 +8,15 @@
 namespace lockstep::corpus {
 namespace {
 
-constexpr std::string_view blanks = " \t\r\n\f\v";
+// ASCII alone, whatever locale a target sets.
+bool is_blank_character(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_word_character(char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || c == '_'; }
 
-bool is_word_character(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
+std::size_t after_blanks(std::string_view text, std::size_t at) {
+  while (at < text.size() && is_blank_character(text[at])) ++at;
+  return at;
+}
 
 }  // namespace
 
@@ -19,19 +25,19 @@ Scanner::Scanner(std::string_view line) : text_(line) {
   for (std::size_t i = 0; i < text_.size(); ++i) {
     if (text_[i] == '"') is_quoted = !is_quoted;
     if (is_quoted) continue;
-    text_[i] = static_cast<char>(std::tolower(static_cast<unsigned char>(text_[i])));
+    if (text_[i] >= 'A' && text_[i] <= 'Z') text_[i] += 'a' - 'A';
     if (text_[i] == '#') text_.resize(i);
   }
   advance(0);
 }
 
 void Scanner::advance(std::size_t count) {
-  at_ = std::min(text_.find_first_not_of(blanks, at_ + count), text_.size());
+  at_ = std::min(after_blanks(text_, at_ + count), text_.size());
 }
 
 std::string_view Scanner::next_word() const {
   const std::string_view rest = std::string_view(text_).substr(at_);
-  if (rest.empty() || std::isdigit(static_cast<unsigned char>(rest[0])) != 0) return {};
+  if (rest.empty() || is_digit(rest[0])) return {};
   return {rest.begin(), std::ranges::find_if_not(rest, is_word_character)};
 }
 
@@ -42,8 +48,8 @@ bool Scanner::at_number() const {
 
 char Scanner::mark_after_word() const {
   const std::size_t length = next_word().size();
-  const std::size_t next = text_.find_first_not_of(blanks, at_ + length);
-  return length == 0 || next == std::string::npos ? '\0' : text_[next];
+  const std::size_t next = after_blanks(text_, at_ + length);
+  return length == 0 || next == text_.size() ? '\0' : text_[next];
 }
 
 bool Scanner::accept(char mark) {

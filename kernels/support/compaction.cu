@@ -52,10 +52,12 @@ Hits find_hits(const Call& call, const Tensor& tensor) {
            significant, bits, totals);
   });
 
-  std::size_t bytes = 0;
-  check(cub::DeviceScan::InclusiveSum(nullptr, bytes, totals, totals, groups));
-  void* workspace = call.scratch(Dtype::u8, {static_cast<Index>(bytes)}).data;
-  check(cub::DeviceScan::InclusiveSum(workspace, bytes, totals, totals, groups));
+  if (groups > 1) {
+    std::size_t bytes = 0;
+    check(cub::DeviceScan::InclusiveSum(nullptr, bytes, totals, totals, groups));
+    void* workspace = call.scratch(Dtype::u8, {static_cast<Index>(bytes)}).data;
+    check(cub::DeviceScan::InclusiveSum(workspace, bytes, totals, totals, groups));
+  }
 
   Hits hits{words, bits, totals};
   check(cudaMemcpy(&hits.count, totals + groups - 1, sizeof(Index), cudaMemcpyDeviceToHost));

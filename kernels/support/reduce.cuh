@@ -49,7 +49,7 @@ struct Reduction {
   Index packs;  // of the terms, loaded as vectors
   Index parts;
   Index share;  // the neighbouring loads of one part
-  int lanes;
+  int lanes;    // a power of two
 };
 
 template <class Reducer, class Term, int width, class... In>
@@ -96,8 +96,8 @@ __global__ void reduce_kernel(Reducer reducer, Term term,
   const Index threads = ceil_div(groups * plan.lanes, warp_size) * warp_size;
 #pragma unroll 1
   for (Index thread = thread_index(); thread < threads; thread += thread_count()) {
-    const Index group = thread / plan.lanes;
-    const Index lane = thread % plan.lanes;
+    const Index group = thread >> (__ffs(plan.lanes) - 1);
+    const Index lane = thread & (plan.lanes - 1);
     const Index output = group % plan.outputs;
     auto total = reducer.start();
     if (group < groups) {
@@ -185,8 +185,10 @@ void reduce(const Call& call, Reducer reducer, Term term, const std::vector<bool
   // Where neighbouring outputs are neighbours in memory, one thread each already coalesces.
   const Index loads = std::max<Index>(1, plan.packs > 0 ? plan.packs : plan.terms);
   const bool columns = plan.kept.strides[0][0] == 1 && plan.kept.sizes[0] >= warp_size;
+  // So do eight lanes with vector loads, and a short row then needs fewer shuffles.
+  const Index most_lanes = plan.packs > 0 ? std::clamp<Index>(loads / 8, 8, warp_size) : warp_size;
   plan.lanes =
-      columns ? 1 : static_cast<int>(std::bit_floor<unsigned>(std::min<Index>(loads, warp_size)));
+      columns ? 1 : static_cast<int>(std::bit_floor<unsigned>(std::min(loads, most_lanes)));
   plan.parts = std::min(ceil_div(loads, plan.lanes * loads_per_thread),
                         ceil_div(busy_threads, plan.outputs * plan.lanes));
   plan.share = ceil_div(loads, plan.parts * plan.lanes) * plan.lanes;

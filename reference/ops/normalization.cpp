@@ -6,6 +6,7 @@
 #include "reference/support/lines.hpp"
 #include "reference/support/moments.hpp"
 #include "reference/support/network.hpp"
+#include "reference/support/normalize.hpp"
 #include "reference/support/rules.hpp"
 #include "reference/support/total.hpp"
 
@@ -24,11 +25,6 @@ Outputs softmax(const Call& call) {
   })};
 }
 
-struct Statistics {
-  Estimate mean;
-  Estimate variance;
-};
-
 Statistics statistics_of(Dtype dtype, const Row& row) {
   const Moments moments(dtype, row);
   const auto average = [](auto squares, auto count) { return squares * (1 / count); };
@@ -36,8 +32,7 @@ Statistics statistics_of(Dtype dtype, const Row& row) {
           evaluate(dtype, average, moments.squares, Estimate{static_cast<double>(row.size())})};
 }
 
-// (x - mean) / sqrt(variance + eps) * weight + bias. Kernels also fold all but x into a scale and
-// a shift, which cancels differently.
+// A call's eps, weight and bias.
 class Normalizer {
  public:
   Normalizer(const Call& call, std::size_t first_affine, const Shape& shape)
@@ -50,67 +45,16 @@ class Normalizer {
   template <class FeatureOf>
   void operator()(const Reals& x, const Statistics& statistics, const FeatureOf& feature_of,
                   std::span<Estimate> out) const {
-    if (statistics.mean.bound == infinity || statistics.variance.bound == infinity)
-      return void(std::ranges::fill(out, any_value));
     Reals weights = Reals::Ones(x.size());
     Reals biases = Reals::Zero(x.size());
     for (std::int64_t i = 0; weight_ && i < x.size(); ++i) {
       weights[i] = (*weight_)[feature_of(i)];
       if (bias_) biases[i] = (*bias_)[feature_of(i)];
     }
-    (this->*(dtype_ == Dtype::f64 ? &Normalizer::run<double> : &Normalizer::run<float>))(
-        statistics, x.data(), weights.data(), biases.data(), out);
+    normalize(dtype_, statistics, eps_, x, weights, biases, out);
   }
 
  private:
-  template <class Working>
-  [[gnu::flatten]] void run(const Statistics& statistics, const double* x, const double* weights,
-                            const double* biases, std::span<Estimate> out) const {
-    using I = Interval<Working>;
-    constexpr bool is_narrowed = std::is_same_v<Working, float>;
-    const Precision working(dtype_);
-    const I mean = statistics.mean;
-    const I spread = I(statistics.variance) + eps_;
-    const I scale = either(1 / sqrt(spread),
-                           spread.through([](auto real) { return 1 / std::sqrt(real); }, {2, 1}));
-    const double offset = std::abs(statistics.mean.value) + statistics.mean.bound;
-    const auto direct = [&](std::size_t i) {
-      return (x[i] - mean) * scale * weights[i] + biases[i];
-    };
-    const auto reach = [](I quantity) {
-      const Estimate range = quantity.estimate(false);
-      return std::abs(range.value) + range.bound;
-    };
-
-    // Both folded terms have the same scale, so its error cancels, which intervals cannot see.
-    // Only their roundings are left.
-    for (std::size_t i = 0; i < out.size(); ++i) {
-      const double roundings =
-          (std::abs(x[i]) + offset) *
-              (3 * working.unit * reach(scale * weights[i]) + working.tiniest) +
-          working.unit * std::abs(biases[i]) + 2 * working.tiniest;
-      const Estimate result = direct(i).widened(roundings).estimate(is_narrowed);
-      out[i].value = result.value;
-      out[i].bound = result.bound;
-    }
-
-    // That holds unless a folded term overflows.
-    const double largest_scale = reach(scale);
-    for (std::size_t i = 0; i < out.size(); ++i) {
-      if ((std::abs(x[i]) + offset + 1) * largest_scale * std::abs(weights[i]) +
-              std::abs(biases[i]) <
-          working.largest / 16)
-        continue;
-      const I folded = x[i] * (scale * weights[i]) + (biases[i] - mean * (scale * weights[i]));
-      const Estimate range = folded.estimate(false);
-      if (std::isinf(I(x[i]).exact() + weights[i]) || std::isinf(mean.exact())) {
-        out[i] = direct(i).unbounded().estimate(is_narrowed);
-      } else if (!std::isfinite(range.value + range.bound)) {
-        out[i] = either(direct(i), folded).estimate(is_narrowed);
-      }
-    }
-  }
-
   Dtype dtype_;
   double eps_;
   Values weight_;

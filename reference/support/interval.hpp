@@ -99,7 +99,7 @@ class Interval {
   // A result narrower than `Working` is rounded to that first.
   [[nodiscard]] Estimate estimate(bool is_narrowed) const {
     const auto value = static_cast<double>(exact_);
-    const auto low = static_cast<Working>(low_);
+    const Real low = rounded(low_);
     Real bound = std::max(exact_ - low_, high_ - exact_);
     if constexpr (std::is_same_v<Working, double>) {
       // The value is handed on as a double, so the bound is measured between doubles too.
@@ -111,15 +111,18 @@ class Interval {
     bound += (is_narrowed & ((bound > 0) | (low != exact_))) ? narrowing : 0;
     bound = (std::isnan(low_ + high_) | std::isnan(bound)) ? infinite : bound;
     const bool is_nan = std::isnan(exact_) & (low_ != -infinite);
-    const bool overflows = (std::abs(low) == infinite) & (low == static_cast<Working>(high_)) &
-                           (low == static_cast<Working>(exact_));
-    return {overflows ? low : value, static_cast<double>((is_nan | overflows) ? 0 : bound)};
+    const bool overflows =
+        (std::abs(low) == infinite) & (low == rounded(high_)) & (low == rounded(exact_));
+    return {overflows ? static_cast<double>(low) : value,
+            static_cast<double>((is_nan | overflows) ? 0 : bound)};
   }
 
  private:
   static constexpr Real infinite = std::numeric_limits<Real>::infinity();
 
   Interval(Real exact, Real low, Real high) : exact_(exact), low_(low), high_(high) {}
+
+  static Real rounded(Real value) { return static_cast<Working>(value); }
 
   // Of a value a little larger, since a few places up may cross a power of two.
   static Real last_place(Real value) {
@@ -141,8 +144,8 @@ class Interval {
 
   // An operand may have been rounded, or with FMA may not.
   void settle() {
-    low_ = std::min<Real>(low_, static_cast<Working>(low_ - own_error(low_)));
-    high_ = std::max<Real>(high_, static_cast<Working>(high_ + own_error(high_)));
+    low_ = std::min(low_, rounded(low_ - own_error(low_)));
+    high_ = std::max(high_, rounded(high_ + own_error(high_)));
   }
 
   template <class Function>

@@ -51,9 +51,11 @@ double two_to_the(double exponent) {
   const double limited = exponent < -200 ? -200 : exponent > 200 ? 200 : exponent;
   const double shifted = limited + (0x1.8p52 + 1023);  // its low bits are a biased whole number
   const double rest = (limited - (shifted - (0x1.8p52 + 1023))) * std::numbers::ln2;
-  double series = 1;
-#pragma GCC unroll 11
-  for (int n = 11; n > 0; --n) series = std::fma(series, rest * (1.0 / n), 1);
+  double series = 0;
+  double coefficient = 1.0 / 39916800;  // 1 / 11!
+#pragma GCC unroll 12
+  for (int n = 11; n >= 0; coefficient *= n--)
+    series = std::fma(series, rest, n < 2 ? 1 : coefficient);
   return series * std::bit_cast<double>(std::bit_cast<std::uint64_t>(shifted) << 52);
 }
 

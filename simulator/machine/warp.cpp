@@ -23,6 +23,10 @@ void fill(Row* file, const Constant& constant) {
   }
 }
 
+// As fesetround, but without the slow x87 unit, which no lane function uses. MXCSR has the same two
+// bits, three places up.
+void set_rounding(unsigned mode) { _MM_SET_ROUNDING_MODE(mode << 3); }
+
 LaneMask zero_lanes(const Row* row, bool is_wide) {
   LaneMask mask = 0;
   for (int lane = 0; lane < warp_size; ++lane) {
@@ -204,9 +208,9 @@ void Warp::compute_masked(const Instruction& instruction, LaneMask lanes) {
   Row result[2];
   Row* out = row(instruction.out[0]);
   const bool in_place = written == alive_ || instruction.kind == Kind::scratch_compute;
-  if (instruction.rounding != FE_TONEAREST) std::fesetround(instruction.rounding);
+  if (instruction.rounding != FE_TONEAREST) set_rounding(instruction.rounding);
   instruction.compute.run(in_place ? out : result, rows_, instruction.in.data());
-  if (instruction.rounding != FE_TONEAREST) std::fesetround(FE_TONEAREST);
+  if (instruction.rounding != FE_TONEAREST) set_rounding(FE_TONEAREST);
   if (!in_place) merge(out, result, written, instruction.compute.is_wide);
 }
 

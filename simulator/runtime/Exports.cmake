@@ -5,7 +5,8 @@ function(lockstep_runtime_exports major file)
   set(ignored cudaMemAdvise cudaMemPrefetchAsync cudaStreamAttachMemAsync cudaMemPoolSetAttribute
       cudaMemPoolTrimTo cudaSetDeviceFlags cudaDeviceSetCacheConfig cudaDeviceSetSharedMemConfig
       cudaFuncSetSharedMemConfig cudaProfilerStart cudaProfilerStop)
-  find_file(runtime_header cuda_runtime_api.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
+  find_file(runtime_header cuda_runtime_api.h HINTS ${LOCKSTEP_CUDA_HEADERS} NO_CMAKE_PATH REQUIRED)
+  list(GET LOCKSTEP_CUDA_MAJORS -1 newest)
   file(READ ${runtime_header} header)
   string(REGEX MATCHALL "CUDARTAPI cuda[A-Za-z0-9]+\\(" names "${header}")
   list(TRANSFORM names REPLACE "CUDARTAPI |\\(" "")

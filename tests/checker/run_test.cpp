@@ -18,6 +18,14 @@ TEST_CASE("The default suite passes, with the same results for any job count and
   CHECK((results("1") == results("2")));
 }
 
+TEST_CASE("Attention whose scores are held in parts gives right answers") {
+  Sandbox box;
+  CHECK(box.run({"--case", "attention(f32[2100,1], f32[2100,1], f32[2100,1], is_causal=true)",
+                 "--case",
+                 "attention(f32[6,900,1], f32[2,900,1], f32[2,900,1], f32[900](fill=hidden))"})
+            .status == 0);
+}
+
 TEST_CASE("A run records its build, toolchain and device, and says that it was simulated") {
   Sandbox box;
   const Outcome outcome =
@@ -128,6 +136,23 @@ TEST_CASE("An interrupted run keeps its results, is unfinished, and leaves no wo
     CHECK_THAT(box.lockstep({"show"}).out, has("run 1 is unfinished"));
     CHECK(box.number("SELECT count(*) FROM results") > 0);
   }
+}
+
+TEST_CASE("Ctrl-C leaves no process, temporary file or shared memory behind") {
+  Sandbox box;
+  // With job control, the run has a process group of its own, as at a terminal.
+  const Outcome outcome =
+      box.shell("set -m; mkdir tmp; TMPDIR=$PWD/tmp lockstep run --device sim --target '" + faults +
+                    "' --op nonzero & run=$!\n"
+                    "until lockstep query 'SELECT verdict FROM results' 2>&1 | grep -q pass; do "
+                    "sleep 0.05; done\n"
+                    "grep -c /dev/shm /proc/$run/maps || true; kill -INT -- -$run; wait $run || "
+                    "echo status $?\n"
+                    "kill -0 -- -$run 2>/dev/null || echo gone; ls -A tmp",
+                {{"LOCKSTEP_FAULT", "endless_loop"}});
+  CHECK(outcome.out.starts_with("On sim"));
+  CHECK_THAT(outcome.out, has("\n0\n") && has("run 1 is unfinished"));
+  CHECK(outcome.out.ends_with("status 2\ngone\n"));
 }
 
 TEST_CASE("The GPU check lists the cases on which two devices differ") {

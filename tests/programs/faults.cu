@@ -110,6 +110,15 @@ __global__ void flag_without_fence(int* data, bool bad) {
   data[2] = data[1];  // at flag_without_fence
 }
 
+// The reads come before the launch's first write.
+__global__ void global_write_after_read(int* data, bool bad) {
+  const int seen = data[threadIdx.x * 37 % threads];  // at global_write_after_read
+  if (bad) __syncwarp();
+  if (!bad) __syncthreads();
+  if (threadIdx.x == threads - 1) data[0] = seen + 1;  // at global_write_after_read
+  if (seen != 0) data[threads + threadIdx.x] = seen;
+}
+
 // The second block overwrites what the first has read.
 __global__ void read_after_flag(int* data, bool bad) {
   __shared__ int staged[threads];
@@ -195,6 +204,7 @@ const std::map<std::string, Planted> planted{PLANTED(global_overrun),
                                              PLANTED(sum_without_atomic, 20),
                                              PLANTED(plain_beside_atomic),
                                              PLANTED(flag_without_fence, 20),
+                                             PLANTED(global_write_after_read, 1),
                                              PLANTED(read_after_flag, 2),
                                              PLANTED(write_after_fence, 20),
                                              PLANTED(divergent_barrier),

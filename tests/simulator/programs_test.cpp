@@ -71,6 +71,7 @@ TEST_CASE("Each planted fault is reported at its lines in any order of warps, an
       {"sum_without_atomic", "race at byte"},
       {"plain_beside_atomic", "race at byte"},
       {"flag_without_fence", "race at byte"},
+      {"global_write_after_read", "race at byte"},
       {"read_after_flag", "race at byte"},
       {"write_after_fence", "race at byte"},
       {"divergent_barrier", "different barriers"},
@@ -121,6 +122,14 @@ TEST_CASE("A seed varies the order of warps and blocks, and replays") {
 TEST_CASE("Ordinary CUDA C++ gives right answers and no finding") {
   for (const char* seed : {"0", "1"})
     check_features(exec({BUILD_DIR "/tests/program_features"}, seed));
+}
+
+TEST_CASE("The program that times the kernels on a GPU makes sound calls") {
+  const Outcome outcome =
+      exec({BUILD_DIR "/tests/time_kernels", BUILD_DIR "/lib/lockstep/builtin.so", "4096"});
+  INFO(outcome.out << outcome.err);
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.out, has("copy ") && has("nonzero "));
 }
 
 TEST_CASE("Coverage tells the lines that ran from those that did not") {

@@ -5,14 +5,10 @@
 #include "simulator/decode/loaded_module.hpp"
 #include "simulator/fault.hpp"
 #include "support/catch.hpp"
+#include "support/damage.hpp"
 
 namespace lockstep::test {
 namespace {
-
-std::uint64_t trials(std::uint64_t usual) {
-  const char* factor = std::getenv("LOCKSTEP_FUZZ_FACTOR");
-  return usual * (factor != nullptr ? std::stoull(factor) : 1);
-}
 
 // The largest in a program, which is the one that holds its kernels.
 std::string fatbin_of(const std::string& program) {
@@ -25,17 +21,6 @@ std::string fatbin_of(const std::string& program) {
     if (size > largest.size()) largest = file.substr(at, 16 + size);
   }
   return largest;
-}
-
-// Cuts a piece out, copies one in from elsewhere, or changes a byte.
-void damage(std::string& text, std::uint64_t seed, std::size_t first, std::size_t span) {
-  const std::size_t at = first + random_bits(seed, 0) % span;
-  const std::size_t length = 1 + random_bits(seed, 1) % 12;
-  switch (random_bits(seed, 2) % 3) {
-    case 0: text.erase(at, length); break;
-    case 1: text.insert(at, text.substr(random_bits(seed, 3) % text.size(), length)); break;
-    default: text[at] = static_cast<char>(random_bits(seed, 3));
-  }
 }
 
 template <class Read>

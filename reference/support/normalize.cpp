@@ -1,0 +1,65 @@
+#include "reference/support/normalize.hpp"
+
+#include "reference/support/interval.hpp"
+
+namespace lockstep::reference {
+namespace {
+
+// Kernels also fold all but x into a scale and a shift, which cancels differently.
+template <class Working>
+[[gnu::flatten]] void normalize_in(Dtype dtype, const Statistics& statistics, double eps,
+                                   const double* x, const double* weights, const double* biases,
+                                   std::span<Estimate> out) {
+  using I = Interval<Working>;
+  constexpr bool is_narrowed = std::is_same_v<Working, float>;
+  const Precision working(dtype);
+  const I mean = statistics.mean;
+  const I spread = I(statistics.variance) + eps;
+  const I scale = either(1 / sqrt(spread),
+                         spread.through([](auto real) { return 1 / std::sqrt(real); }, {2, 1}));
+  const double offset = std::abs(statistics.mean.value) + statistics.mean.bound;
+  const auto direct = [&](std::size_t i) { return (x[i] - mean) * scale * weights[i] + biases[i]; };
+  const auto reach = [](I quantity) {
+    const Estimate range = quantity.estimate(false);
+    return std::abs(range.value) + range.bound;
+  };
+
+  // Both folded terms have the same scale, so its error cancels, which intervals cannot see.
+  // Only their roundings are left.
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    const double roundings = (std::abs(x[i]) + offset) *
+                                 (3 * working.unit * reach(scale * weights[i]) + working.tiniest) +
+                             working.unit * std::abs(biases[i]) + 2 * working.tiniest;
+    const Estimate result = direct(i).widened(roundings).estimate(is_narrowed);
+    out[i].value = result.value;
+    out[i].bound = result.bound;
+  }
+
+  // That holds unless a folded term overflows.
+  const double largest_scale = reach(scale);
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    if ((std::abs(x[i]) + offset + 1) * largest_scale * std::abs(weights[i]) + std::abs(biases[i]) <
+        working.largest / 16)
+      continue;
+    const I folded = x[i] * (scale * weights[i]) + (biases[i] - mean * (scale * weights[i]));
+    const Estimate range = folded.estimate(false);
+    if (std::isinf(I(x[i]).exact() + weights[i]) || std::isinf(mean.exact())) {
+      out[i] = direct(i).unbounded().estimate(is_narrowed);
+    } else if (!std::isfinite(range.value + range.bound)) {
+      out[i] = either(direct(i), folded).estimate(is_narrowed);
+    }
+  }
+}
+
+}  // namespace
+
+void normalize(Dtype dtype, const Statistics& statistics, double eps, const Reals& x,
+               const Reals& weights, const Reals& biases, std::span<Estimate> out) {
+  if (statistics.mean.bound == infinity || statistics.variance.bound == infinity)
+    return void(std::ranges::fill(out, any_value));
+  (dtype == Dtype::f64 ? normalize_in<double> : normalize_in<float>)(dtype, statistics, eps,
+                                                                     x.data(), weights.data(),
+                                                                     biases.data(), out);
+}
+
+}  // namespace lockstep::reference

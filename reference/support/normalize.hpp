@@ -1,0 +1,17 @@
+#pragma once
+
+#include "reference/support/chunks.hpp"
+#include "reference/support/pointwise.hpp"
+
+namespace lockstep::reference {
+
+struct Statistics {
+  Estimate mean;
+  Estimate variance;
+};
+
+// (x - mean) / sqrt(variance + eps) * weight + bias, for elements that share their statistics.
+void normalize(Dtype dtype, const Statistics& statistics, double eps, const Reals& x,
+               const Reals& weights, const Reals& biases, std::span<Estimate> out);
+
+}  // namespace lockstep::reference
