@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import base64
 import inspect
+import sys
 import zlib
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import common
 import numpy as np
 
 LARGEST_LISTED = 256
@@ -47,7 +48,10 @@ def names_in(node: ast.AST) -> set[str]:
 
 
 def definitions(module: ModuleType) -> list[tuple[set[str], set[str], str]]:
-    """Each top-level statement's own names, the names that it uses, and its text."""
+    """Each top-level statement's own names, the names that it uses, and its text.
+
+    An import from this folder stands for the statements of that module.
+    """
     source = inspect.getsource(module)
     lines = source.splitlines(keepends=True)
     found = []
@@ -65,7 +69,10 @@ def definitions(module: ModuleType) -> list[tuple[set[str], set[str], str]]:
                 )
             )
         elif isinstance(node, (ast.Import, ast.ImportFrom)):
-            if getattr(node, "module", "") not in ("common", "__future__"):
+            origin = getattr(node, "module", "")
+            if Path(__file__).with_name(f"{origin}.py").exists():
+                found += definitions(sys.modules[origin])
+            elif origin != "__future__":
                 found.append(
                     ({(name.asname or name.name).split(".")[0] for name in node.names}, set(), text)
                 )
@@ -85,7 +92,7 @@ def script(table: ModuleType, program: str, arrays: list[Any], call: str) -> str
         ({"base64"}, set(), "import base64\n"),
         ({"zlib"}, set(), "import zlib\n"),
     ]
-    pieces += definitions(common) + definitions(table)
+    pieces += definitions(table)
     pieces.append(({"view"}, {"np", "Any"}, f"\n{inspect.getsource(view)}\n"))
     needed: set[str] = set()
     wanted = names_in(ast.parse(body))

@@ -60,6 +60,18 @@ TEST_CASE("Known bugs of current releases are found, and their scripts stand alo
   }
 }
 
+TEST_CASE("An error's text stays a comment in the script", "[.][frameworks]") {
+  Sandbox box;
+  define(box, "numpy", "def neg(x): raise ValueError('a\\rprint(6 * 7)\\nprint(6 * 7) \"\"\"')",
+         {{"neg", "own.neg(x)"}});
+  CHECK(run(box, "mine", {"--case", "neg(f32[2])"}).status == 1);
+  CHECK(box.lockstep({"show", "neg(f32[2])", "--script", "case.py"}).status == 0);
+  CHECK_THAT(box.shell("cat case.py").out, has("print(6 * 7)"));
+  const Outcome script = box.execute({python, "case.py"});
+  CHECK_THAT(script.err, has("ValueError"));
+  CHECK(script.out.empty());
+}
+
 TEST_CASE("A user's function gets real views, and whatever it does costs one case",
           "[.][frameworks]") {
   Sandbox box;
