@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <map>
+#include <ranges>
 
 #include "corpus/footprint.hpp"
 
@@ -51,8 +52,8 @@ std::optional<Footprint> measure(const std::string& line, const ReadCase& read) 
 
 std::string Scalable::with_size(std::int64_t size) const {
   std::string text = line_;
-  for (auto place = places_.rbegin(); place != places_.rend(); ++place)
-    text.replace(*place, text.find_first_not_of(digits, *place) - *place, std::to_string(size));
+  for (const std::size_t place : std::views::reverse(places_))
+    text.replace(place, text.find_first_not_of(digits, place) - place, std::to_string(size));
   return text;
 }
 
@@ -69,7 +70,8 @@ std::optional<double> Scalable::grow_to(std::int64_t elements, const ReadCase& r
        {std::int64_t{1}, std::int64_t{2}, std::int64_t{3}, std::int64_t{4}, std::int64_t{8},
         std::int64_t{16}, std::int64_t{32}, size_}) {
     step_ = step;
-    if ((next = measure(with_size(low + step), read))) break;
+    next = measure(with_size(low + step), read);
+    if (next) break;
   }
   const std::optional<Footprint> far = measure(with_size(low + 2 * step_), read);
   if (!next || !far) return std::nullopt;

@@ -52,7 +52,7 @@ def clang_flags(source: str, command: str) -> list[str]:
     words = shlex.split(command)
     flags = HOST_FLAGS + (CUDA_FLAGS if source.endswith(".cu") else [])
     for word, following in zip(words, words[1:]):
-        if word.startswith(("-I", "-D")):
+        if word.startswith(("-I", "-D", "-U")):
             flags.append(word)
         elif word == "-isystem":
             flags += [word, following]

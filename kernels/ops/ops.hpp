@@ -10,6 +10,7 @@ using Ops = std::vector<LockstepOp>;
 
 Ops activation_ops();
 Ops arithmetic_ops();
+Ops attention_ops();
 Ops conversion_ops();
 Ops elementary_ops();
 Ops function_ops();
@@ -33,7 +34,7 @@ inline Ops all_ops() {
        {activation_ops(), arithmetic_ops(), conversion_ops(), elementary_ops(), function_ops(),
         logic_ops(), rrelu_ops(), normalization_ops(), image_ops(), product_ops(), indexing_ops(),
         rearranging_ops(), order_ops(), statistics_ops(), loss_ops(), movement_ops(),
-        reduction_ops(), selection_ops()}) {
+        reduction_ops(), selection_ops(), attention_ops()}) {
     all.insert(all.end(), family.begin(), family.end());
   }
   return all;

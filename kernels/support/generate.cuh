@@ -43,7 +43,7 @@ __global__ void row_kernel(Stretches plan, const __grid_constant__ Start start) 
   for (Index thread = thread_index(); thread < plan.threads; thread += thread_count()) {
     const Index stretch = thread >> plan.lane_bits;
     const Index row = stretch / plan.in_row;
-    const Index first = (stretch - row * plan.in_row) * (Stretches::turns * lanes);
+    const Index first = (stretch - row * plan.in_row) * Stretches::turns * lanes;
     const Index end = min(first + Index{Stretches::turns} * lanes, plan.length);
     const auto visit = start(row);
 #pragma unroll 1

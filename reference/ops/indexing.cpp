@@ -18,7 +18,7 @@ using Places = Tensor;
 
 // Within each run of that length, places are consecutive.
 template <class Place>
-Places places_of(const Shape& shape, Place place, std::int64_t run = 1) {
+Places places_of(const Shape& shape, const Place& place, std::int64_t run = 1) {
   return Tensor::from_ranges(
       Dtype::i64, checked_shape(shape), [=](Range range, std::span<Word> out) {
         for (std::int64_t i = 0, left = run - range.first % run; i < range.count; left = run) {

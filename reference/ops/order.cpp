@@ -176,7 +176,7 @@ Outputs extreme(const Call& call) {
   const Rows rows = rows_of(call);
   require(rows.length > 0, "an empty row has no such element");
   const auto scores = [=, dtype = rows.terms.dtype()](Range range) -> Words {
-    const Words keys = order_keys(dtype, read_words(rows.terms, range));
+    Words keys = order_keys(dtype, read_words(rows.terms, range));
     if (!smallest) return keys;
     return is_float(dtype) ? (keys == nan_key).select(keys, -1 - keys).eval() : -1 - keys;
   };

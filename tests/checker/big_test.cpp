@@ -37,7 +37,7 @@ TEST_CASE("Free memory is the least that the machine and any enclosing group lea
   for (const char* folder : {"proc/self", "sys/fs/cgroup/job/step", "sys/fs/cgroup/memory"})
     std::filesystem::create_directories(box / folder);
   box.write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:   8000 kB\n");
-  CHECK(checker::free_memory(box / "") == 8000 * 1024);
+  CHECK(checker::free_memory(box / "") == 8000 << 10);
 
   box.write("proc/self/cgroup", "0::/job/step\n");
   box.write("sys/fs/cgroup/job/step/memory.max", "max\n");
@@ -129,7 +129,8 @@ TEST_CASE("The big suite fits a narrow kernel, and any op that is named") {
   Sandbox box;
   CHECK_THAT(box.lockstep({"list", "cases", "--suite", "big", "--op", "exp"}).out,
              has("4294967296") || has("1073741824"));
-  box.run({"--target", BUILD_DIR "/examples/nonzero_ptx.so", "--suite", "big", "--memory", "1MB"});
+  const std::string library = BUILD_DIR "/examples/nonzero_ptx.so";
+  box.run({"--target", library, "--suite", "big", "--memory", "1MB"});
   CHECK(box.rows("SELECT count(*), min(detail LIKE 'it needs at least%') FROM results WHERE "
                  "case_text LIKE 'nonzero(f32%'") == Words{"12|1"});
 }

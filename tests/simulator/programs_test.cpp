@@ -40,8 +40,8 @@ void check_features(const Outcome& outcome) {
 // Builds with a toolchain that `lockstep run` has installed.
 std::string build(Sandbox& box, const std::string& version, const std::string& name,
                   const std::string& flags) {
-  box.run({"--toolchain", version, "--target", SOURCE_DIR "/examples/single_file/softmax.cu",
-           "--suite", "coverage"});
+  const std::string source = SOURCE_DIR "/examples/single_file/softmax.cu";
+  box.run({"--toolchain", version, "--target", source, "--suite", "coverage"});
   const Outcome built = box.shell(
       fmt::format("bin=${{XDG_CACHE_HOME:-$HOME/.cache}}/lockstep/toolchains/cuda-{}/bin\n"
                   "PATH=$bin:$PATH nvcc -ccbin x86_64-conda-linux-gnu-g++ -std=c++17 -cudart "
