@@ -13,9 +13,10 @@ void compile_drivers(Sandbox& box, const Words& folders, const std::string& targ
     calls += "if (std::string(argv[1]) == \"" + folder + "\") return " + folder + "(argc, argv);\n";
   }
   box.write("all.cu", source + "int main(int argc, char** argv) {\n" + calls + "return 3;\n}\n");
-  const Outcome built =
-      box.execute({NVCC, "-ccbin", HOST_COMPILER, "-cudart=shared", "-arch=compute_75", "-I",
-                   folders.front(), "all.cu", target, "-o", "driver"});
+  // A sanitized target finds its own libraries when it is loaded.
+  const Outcome built = box.execute({NVCC, "-ccbin", HOST_COMPILER, "-cudart=shared",
+                                     "-arch=compute_75", "-Xlinker=--allow-shlib-undefined", "-I",
+                                     folders.front(), "all.cu", target, "-o", "driver"});
   INFO(built.out << built.err);
   REQUIRE(built.status == 0);
 }

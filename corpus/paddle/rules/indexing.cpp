@@ -9,7 +9,7 @@ namespace {
 
 void fill_indices(Builder& builder, const Value& index, std::int64_t count) {
   index.require(!is_float(builder.dtype(index)));
-  builder.fill_integers(index, 0, count - 1);
+  builder.fill_integers(index, 0, std::max<std::int64_t>(count, 0) - 1);
 }
 
 // Gather(x, index, axis): the index is a vector or a column. One without axes removes the axis.
