@@ -57,15 +57,14 @@ def seconds(command: list[str], folder: str) -> float:
 
 def time_all(commands: list[str], count: int) -> list[float]:
     names = {"faults": BUILD / "tests/faults.so", "build": BUILD, "python": sys.executable}
-    forms = ["add(f32[{}], f32[1])", "sum(f16[3,{}])", "nonzero(bool[{}])"] * 3
-    forms.append("multiply(bf16[{}], f32[1])")
+    forms = ["add(f32{}, f32[1])", "sum(f16{})", "nonzero(bool{})"] * 3
+    forms.append("multiply(bf16{}, f32[1])")
     lines = [
-        forms[i % 10].format(f"{1 + i // 10 % 100},{1 + i // 1000},{1 + i % 10}")
-        for i in range(count)
+        forms[i % 10].format(f"[{1 + i // 10 % 100},{1 + i % 31}](seed={i})") for i in range(count)
     ]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "cases.txt").write_text("\n".join(lines))
-        Path(folder, "few.txt").write_text("\n".join(lines[: count // 100]))
+        Path(folder, "few.txt").write_text("\n".join(lines[: count // 1000]))
         words = [[word.format(count=count, **names) for word in line.split()] for line in commands]
         return [seconds([str(BUILD / "bin/lockstep"), *command], folder) for command in words]
 
