@@ -38,6 +38,9 @@ file(CREATE_LINK ${compilers} ${LOCKSTEP_LIB_DIR}/compilers SYMBOLIC)
 
 option(LOCKSTEP_BUNDLE "Install every library beyond glibc too, so that the result can be moved" ON)
 if(LOCKSTEP_BUNDLE)
+  if(POLICY CMP0207)
+    install(CODE "cmake_policy(SET CMP0207 NEW)")
+  endif()
   install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/lockstep/bundled
           PRE_EXCLUDE_REGEXES "^/" "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
   find_program(PATCHELF patchelf REQUIRED)

@@ -16,6 +16,10 @@ list(TRANSFORM LOCKSTEP_CUDA_MAJORS PREPEND lockstep_stand_in_ OUTPUT_VARIABLE L
 set(LOCKSTEP_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(LOCKSTEP_LIB_DIR ${PROJECT_BINARY_DIR}/lib/lockstep)
 
+# To leave room for another search path, CMake would add an empty entry, which means the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
   # Inputs, references and simulated results must not depend on where the compiler fuses.
