@@ -1,6 +1,6 @@
 #include "corpus/language/case_file.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <system_error>
@@ -10,8 +10,6 @@
 
 namespace lockstep::corpus {
 namespace {
-
-constexpr std::size_t max_errors = 10;
 
 // Lines end in LF, CRLF or CR. Reading stops just past the limit, in case the line has no end.
 bool read_line(std::streambuf& file, std::string& line) {
@@ -87,25 +85,6 @@ std::optional<CaseLine> CaseFile::next() {
 std::string CaseFile::describe_error(const CaseLine& line) const {
   const auto& error = std::get<SyntaxError>(line.meaning);
   return fmt::format("{}:{}:{}: {}", path_.string(), line.number, error.column, error.what());
-}
-
-void read_case_file(const std::filesystem::path& path, std::int64_t run_seed, OwnOps own,
-                    const CaseSink& sink) {
-  CaseFile file(path, run_seed, own);
-  std::vector<std::string> errors;
-  while (errors.size() < max_errors) {
-    const std::optional<CaseLine> line = file.next();
-    if (!line) break;
-    if (const auto* read = std::get_if<Case>(&line->meaning)) {
-      sink(*read);
-    } else if (const auto* unmapped = std::get_if<Unmapped>(&line->meaning)) {
-      errors.push_back(fmt::format("{}:{}: {}: {}", path.string(), line->number, unmapped->api,
-                                   unmapped->reason));
-    } else {
-      errors.push_back(file.describe_error(*line));
-    }
-  }
-  if (!errors.empty()) throw std::runtime_error(fmt::to_string(fmt::join(errors, "\n")));
 }
 
 }  // namespace lockstep::corpus

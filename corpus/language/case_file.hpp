@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <fstream>
-#include <functional>
 
 #include "corpus/language/call_parser.hpp"
 
@@ -43,12 +42,5 @@ class CaseFile {
   OwnOps own_;
   std::int64_t number_ = 0;
 };
-
-using CaseSink = std::function<void(const Case&)>;
-
-// Passes on each case of a file. If any line is malformed or unmapped, it then throws an error that
-// lists the first few with their places.
-void read_case_file(const std::filesystem::path& path, std::int64_t run_seed, OwnOps own,
-                    const CaseSink& sink);
 
 }  // namespace lockstep::corpus

@@ -3,9 +3,9 @@
 
 #include "checker/project/config.hpp"
 #include "checker/review/known.hpp"
+#include "checker/run/plan.hpp"
 #include "checker/system/files.hpp"
 #include "corpus/inputs/npy.hpp"
-#include "corpus/language/case_file.hpp"
 #include "support/catch.hpp"
 #include "support/damage.hpp"
 #include "support/program.hpp"
@@ -39,7 +39,10 @@ TEST_CASE("A damaged case file is read or refused") {
       "# two cases\r\nbuffer w = f32[5]; m = tile(f32[1,4](fill=mask(0.5), layout=broadcast(1)), "
       "reps=[1,4]); sum(m, axis=-1)\nadd(i8[2](values=[1,-2], seed=3), 0.5)\n"
       "paddle.sum(Tensor([2, 3],\"float16\"), axis=list[0,], keepdim=True, )\n",
-      [](const std::string& path) { corpus::read_case_file(path, 0, {}, [](const auto&) {}); });
+      [](const std::string& path) {
+        checker::make_plan({.cases = {"neg(f32[1])"}, .files = {path}},
+                           corpus::Catalog::everything(), "");
+      });
 }
 
 TEST_CASE("A damaged lockstep.toml is read or refused") {

@@ -1,5 +1,5 @@
+#include "checker/run/plan.hpp"
 #include "core/hash.hpp"
-#include "corpus/language/case_file.hpp"
 #include "corpus/language/parser.hpp"
 #include "support/catch.hpp"
 #include "support/program.hpp"
@@ -15,8 +15,10 @@ Words read(const std::string& contents) {
   Sandbox box;
   box.write("cases.txt", contents);
   Words texts;
-  corpus::read_case_file(box / "cases.txt", 0, {},
-                         [&](const corpus::Case& one) { texts.push_back(one.text()); });
+  const checker::Selection selection{.files = {box / "cases.txt"}};
+  for (const checker::PlannedCase& planned :
+       checker::make_plan(selection, corpus::Catalog::everything(), ""))
+    texts.push_back(planned.text);
   return texts;
 }
 
