@@ -1,7 +1,7 @@
 """Times the whole check of the same cases by Lockstep and by the Python harness, side by side.
 
 Lockstep's time is its whole process: start-up, simulation with checks on, and the database.
-With --target torch, the time of a run of a few small cases is subtracted, since that is the import.
+With --target torch, each core has a run of its own, timed from the end of its import.
 The harness is timed after its imports and a warm-up, and records nothing.
 """
 
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -40,22 +41,45 @@ class Race:
     def __init__(self, target: str, jobs: int, repeats: int) -> None:
         self.target, self.jobs, self.repeats = target, jobs, repeats
         self.pool = multiprocessing.get_context("fork").Pool(jobs)
-        self.start_up = 0.0
-        if target != "builtin":
-            self.start_up = median(self.ours("add", 256, 20 * jobs) for _ in range(5))
+
+    def start(self, corpus: Path, jobs: int) -> subprocess.Popen[bytes]:
+        options = [f"--corpus={corpus}", f"--db={corpus}.db", f"--jobs={jobs}", "--no-shrink"]
+        command = [str(PROGRAM), "run", *TARGETS[self.target], *options]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
     def ours(self, name: str, elements: int, count: int) -> float:
+        lines = [harness.case_text(name, elements, seed) + "\n" for seed in range(count)]
         with tempfile.TemporaryDirectory() as folder:
-            lines = (harness.case_text(name, elements, seed) + "\n" for seed in range(count))
-            Path(folder, "cases.txt").write_text("".join(lines))
-            options = [*TARGETS[self.target], "--corpus=cases.txt", f"--jobs={self.jobs}"]
-            start = time.perf_counter()
-            done = subprocess.run(
-                [PROGRAM, "run", "--no-shrink", *options], cwd=folder, capture_output=True
-            )
-            if b" 0 skipped, 0 errors" not in done.stdout:
-                raise RuntimeError((done.stdout + done.stderr).decode())
-            return time.perf_counter() - start - self.start_up
+            if self.target == "builtin":
+                corpus = Path(folder, "cases")
+                corpus.write_text("".join(lines))
+                start = time.perf_counter()
+                runs = [self.start(corpus, self.jobs)]
+            else:
+                runs, start = self.start_imported(folder, lines)
+            for run in runs:
+                if b" 0 skipped, 0 errors" not in (output := run.communicate()[0]):
+                    raise RuntimeError(f"{run.args!r}: {output.decode()}")
+            return time.perf_counter() - start
+
+    def start_imported(
+        self, folder: str, lines: list[str]
+    ) -> tuple[list[subprocess.Popen[bytes]], float]:
+        """A run opens its corpus once the framework is imported, and a pipe tells when that is."""
+        paths = [Path(folder, f"cases{job}") for job in range(self.jobs)]
+        for path in paths:
+            os.mkfifo(path)
+        runs = [self.start(path, 1) for path in paths]
+        pipes = [path.open("w") for path in paths]
+
+        def feed(job: int) -> None:
+            with pipes[job] as pipe:
+                pipe.write("".join(lines[job :: self.jobs]))
+
+        start = time.perf_counter()
+        with ThreadPoolExecutor(self.jobs) as feeders:
+            list(feeders.map(feed, range(self.jobs)))
+        return runs, start
 
     def theirs(self, name: str, elements: int, count: int) -> float:
         shares = [(name, elements, range(job, count, self.jobs)) for job in range(self.jobs)]
@@ -64,13 +88,13 @@ class Race:
         return time.perf_counter() - start
 
     def rates(self, name: str, elements: int) -> tuple[float, float]:
-        """Cases a second, ours and theirs, on enough cases to outweigh the start-up's noise."""
+        """Cases a second, ours and theirs."""
         count = self.jobs * max(1, 2**20 // max(elements, 2**10))
         self.theirs(name, elements, self.jobs)
         trials = [self.theirs(name, elements, count)]
         if self.target == "builtin":
             trials.append(self.ours(name, elements, count))
-        scale = (SECONDS + self.start_up) / max(trials)
+        scale = SECONDS / max(trials)
         count = self.jobs * max(1, round(count * scale / self.jobs))
         times = [
             (self.ours(name, elements, count), self.theirs(name, elements, count))
