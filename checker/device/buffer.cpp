@@ -30,23 +30,20 @@ void Buffer::seal(std::string name) {
   if (runtime_.simulator != nullptr) {
     runtime_.simulator->confine(data(), size_, name_.c_str(), 1);
   } else if (!sealed_hash_) {
-    sealed_hash_ = hash_contents();
+    sealed_hash_ = hash_contents(runtime_.is_cpu ? data() : nullptr);
   }
 }
 
-void Buffer::read(std::span<std::byte> out, const std::byte* first,
-                  std::span<const std::byte> copy) const {
-  if (copy.empty()) return runtime_.download(out, first);
-  std::ranges::copy(copy.subspan(first - base_, out.size()), out.begin());
-}
-
-std::uint64_t Buffer::hash_contents(std::span<const std::byte> copy) const {
+std::uint64_t Buffer::hash_contents(const std::byte* readable) const {
   std::uint64_t total = 0;
   for_each_piece({0, static_cast<std::int64_t>(size_)}, [&](Range piece) -> InOrder {
-    const auto bytes = std::make_unique_for_overwrite<std::byte[]>(piece.count);
-    read(std::span(bytes.get(), piece.count), data() + piece.first, copy);
-    const std::uint64_t part =
-        hash({reinterpret_cast<const char*>(bytes.get()), static_cast<std::size_t>(piece.count)});
+    std::string spare(readable != nullptr ? 0 : piece.count, '\0');
+    if (readable == nullptr)
+      runtime_.download(std::as_writable_bytes(std::span(spare)), data() + piece.first);
+    const std::uint64_t part = hash(
+        readable != nullptr
+            ? std::string_view(reinterpret_cast<const char*>(readable + piece.first), piece.count)
+            : spare);
     return [&total, part] { total = random_bits(total, part); };
   });
   return total;
@@ -57,11 +54,18 @@ std::optional<Finding> Buffer::find_damage() const {
   std::vector<std::byte> copy(runtime_.is_gpu() && size_ <= transfer_bytes ? size_ + 2 * guard_bytes
                                                                            : 0);
   if (!copy.empty()) runtime_.download(copy, base_);
+  const std::byte* readable = runtime_.is_cpu ? data()
+                              : copy.empty()  ? nullptr
+                                              : &copy[guard_bytes];
   std::array<std::byte, guard_bytes> intact;
   intact.fill(poison);
   for (const std::byte* start : {data() + size_, base_}) {
     std::array<std::byte, guard_bytes> guard;
-    read(guard, start, copy);
+    if (readable != nullptr) {
+      std::copy_n(readable + (start - data()), guard_bytes, guard.begin());
+    } else {
+      runtime_.download(guard, start);
+    }
     if (guard == intact) continue;
     const auto* changed =
         std::ranges::find_if(guard, [](std::byte byte) { return byte != poison; });
@@ -69,7 +73,7 @@ std::optional<Finding> Buffer::find_damage() const {
                    fmt::format("out-of-bounds write at byte {} of {} ({} bytes)",
                                start - data() + (changed - guard.begin()), name_, size_)};
   }
-  if (sealed_hash_ && *sealed_hash_ != hash_contents(copy)) {
+  if (sealed_hash_ && *sealed_hash_ != hash_contents(readable)) {
     return Finding{Verdict::memory, "forbidden write", "the call changed " + name_};
   }
   return std::nullopt;

@@ -41,10 +41,8 @@ class Buffer {
  private:
   static constexpr std::size_t guard_bytes = 256;
 
-  // These two use a copy of the whole allocation, unless that is empty.
-  void read(std::span<std::byte> out, const std::byte* first,
-            std::span<const std::byte> copy) const;
-  [[nodiscard]] std::uint64_t hash_contents(std::span<const std::byte> copy = {}) const;
+  // `readable` is where the host can read them, or null if they must be downloaded.
+  [[nodiscard]] std::uint64_t hash_contents(const std::byte* readable) const;
 
   const Runtime& runtime_;
   std::size_t size_;

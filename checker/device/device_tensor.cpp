@@ -13,8 +13,10 @@ DeviceTensor upload(const Runtime& runtime, const Tensor& values, const View& vi
   const corpus::StorageOrder order(view);
   const View& places = order.places;
   const bool has_gaps = order.extent() > element_count(places.shape);
-  const auto buffer = std::make_shared<Buffer>(runtime, order.extent() * size, "an input",
-                                               has_gaps || values.count() < piece_size);
+  // On a GPU, one fill of a small buffer is quicker than two of its guards.
+  const auto buffer =
+      std::make_shared<Buffer>(runtime, order.extent() * size, "an input",
+                               has_gaps || (runtime.is_gpu() && values.count() < piece_size));
   if (values.count() == 0) return {dtype, view, buffer};
 
   const Tensor ordered = values.viewed(order.indices);
@@ -52,6 +54,9 @@ Tensor download(const DeviceTensor& tensor) {
 }
 
 Tensor stream(const DeviceTensor& tensor) {
+  if (tensor.buffer->runtime().is_cpu)
+    return Tensor::from_bytes(tensor.dtype, tensor.view.shape,
+                              {tensor.buffer, tensor.buffer->data()});
   if (tensor.buffer->size() <= transfer_bytes) return download(tensor);
   struct Window {
     std::size_t start = 0;

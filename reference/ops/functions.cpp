@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "reference/ops/families.hpp"
-#include "reference/support/interval.hpp"
+#include "reference/support/library.hpp"
 
 namespace lockstep::reference {
 namespace {
@@ -38,20 +38,19 @@ Interval<Working> log_gamma(Interval<Working> x) {
   return result.widened(Interval<Working>::within(terms, ulps).estimate(false).bound);
 }
 
-template <class Formula>
-Op unary(std::string_view name, std::string_view summary, Formula /*formula*/) {
+Op unary(std::string_view name, std::string_view summary, decltype(Op::define) define) {
   return {.name = name,
           .summary = summary,
           .operands = {{"x"}},
           .traits = {.is_costly = true},
-          .define = [](const Call& call) -> Outputs {
-            return {map_formula<1>(float_inputs(call), {}, Formula())};
-          }};
+          .define = std::move(define)};
 }
 
-template <int in_f32, int in_f64, class Function>
+template <Ulps ulps, class Function>
 Op library(std::string_view name, std::string_view summary, Function /*function*/) {
-  return unary(name, summary, [](auto x) { return x.through(Function(), {in_f32, in_f64}); });
+  return unary(name, summary, [](const Call& call) -> Outputs {
+    return {map_library(float_inputs(call).front(), {Function(), Function(), ulps})};
+  });
 }
 
 template <int in_f32, int in_f64, class Function>
@@ -115,36 +114,41 @@ Outputs logit(const Call& call) {
 }  // namespace
 
 Ops function_ops() {
-  Op logit_op = unary("logit", "log(x / (1 - x)), with x first clamped to [eps, 1 - eps]",
-                      [](auto x) { return x; });
+  Op logit_op = unary("logit", "log(x / (1 - x)), with x first clamped to [eps, 1 - eps]", logit);
   logit_op.parameters = {{"eps", Kind::number, none}};
-  logit_op.define = logit;
   logit_op.forms = [](const Shape& /*shape*/) { return Forms{{""}, {"eps=1e-6"}}; };
   Ops ops{
-      unary("exp", "e to the power of x", [](auto x) { return exp(x); }),
-      unary("expm1", "exp(x) - 1", [](auto x) { return expm1(x); }),
-      unary("log", "the natural logarithm", [](auto x) { return log(x); }),
-      unary("log1p", "log(1 + x)", [](auto x) { return log1p(x); }),
-      unary("tanh", "the hyperbolic tangent", [](auto x) { return tanh(x); }),
-      unary("erf", "the error function", [](auto x) { return erf(x); }),
+      library<exp_ulps>("exp", "e to the power of x", [](auto x) { return std::exp(x); }),
+      library<expm1_ulps>("expm1", "exp(x) - 1", [](auto x) { return std::expm1(x); }),
+      library<log_ulps>("log", "the natural logarithm", [](auto x) { return std::log(x); }),
+      library<log1p_ulps>("log1p", "log(1 + x)", [](auto x) { return std::log1p(x); }),
+      library<tanh_ulps>("tanh", "the hyperbolic tangent", [](auto x) { return std::tanh(x); }),
+      library<erf_ulps>("erf", "the error function", [](auto x) { return std::erf(x); }),
       with_poles(unary("lgamma", "the logarithm of the gamma function's magnitude",
-                       [](auto x) { return log_gamma(x); })),
-      library<2, 1>("rsqrt", "1 / sqrt(x)", [](auto x) { return 1 / std::sqrt(x); }),
-      library<1, 1>("log2", "the logarithm to base 2", [](auto x) { return std::log2(x); }),
-      library<2, 1>("log10", "the logarithm to base 10", [](auto x) { return std::log10(x); }),
-      library<2, 2>("sin", "the sine", [](auto x) { return std::sin(x); }),
-      library<2, 2>("cos", "the cosine", [](auto x) { return std::cos(x); }),
-      with_poles(library<4, 2>("tan", "the tangent", [](auto x) { return std::tan(x); })),
-      library<2, 2>("asin", "the inverse sine", [](auto x) { return std::asin(x); }),
-      library<2, 2>("acos", "the inverse cosine", [](auto x) { return std::acos(x); }),
-      library<2, 2>("atan", "the inverse tangent", [](auto x) { return std::atan(x); }),
-      library<3, 2>("sinh", "the hyperbolic sine", [](auto x) { return std::sinh(x); }),
-      library<2, 1>("cosh", "the hyperbolic cosine", [](auto x) { return std::cosh(x); }),
-      library<3, 3>("asinh", "the inverse hyperbolic sine", [](auto x) { return std::asinh(x); }),
-      library<4, 3>("acosh", "the inverse hyperbolic cosine", [](auto x) { return std::acosh(x); }),
-      library<3, 2>("atanh", "the inverse hyperbolic tangent",
-                    [](auto x) { return std::atanh(x); }),
-      library<2, 5>("erfinv", "the inverse error function", [](auto x) { return inverse_erf(x); }),
+                       [](const Call& call) -> Outputs {
+                         return {map_formula<1>(float_inputs(call), {},
+                                                [](auto x) { return log_gamma(x); })};
+                       })),
+      library<Ulps{2, 1}>("rsqrt", "1 / sqrt(x)", [](auto x) { return 1 / std::sqrt(x); }),
+      library<Ulps{1, 1}>("log2", "the logarithm to base 2", [](auto x) { return std::log2(x); }),
+      library<Ulps{2, 1}>("log10", "the logarithm to base 10",
+                          [](auto x) { return std::log10(x); }),
+      library<Ulps{2, 2}>("sin", "the sine", [](auto x) { return std::sin(x); }),
+      library<Ulps{2, 2}>("cos", "the cosine", [](auto x) { return std::cos(x); }),
+      with_poles(library<Ulps{4, 2}>("tan", "the tangent", [](auto x) { return std::tan(x); })),
+      library<Ulps{2, 2}>("asin", "the inverse sine", [](auto x) { return std::asin(x); }),
+      library<Ulps{2, 2}>("acos", "the inverse cosine", [](auto x) { return std::acos(x); }),
+      library<Ulps{2, 2}>("atan", "the inverse tangent", [](auto x) { return std::atan(x); }),
+      library<Ulps{3, 2}>("sinh", "the hyperbolic sine", [](auto x) { return std::sinh(x); }),
+      library<Ulps{2, 1}>("cosh", "the hyperbolic cosine", [](auto x) { return std::cosh(x); }),
+      library<Ulps{3, 3}>("asinh", "the inverse hyperbolic sine",
+                          [](auto x) { return std::asinh(x); }),
+      library<Ulps{4, 3}>("acosh", "the inverse hyperbolic cosine",
+                          [](auto x) { return std::acosh(x); }),
+      library<Ulps{3, 2}>("atanh", "the inverse hyperbolic tangent",
+                          [](auto x) { return std::atanh(x); }),
+      library<Ulps{2, 5}>("erfinv", "the inverse error function",
+                          [](auto x) { return inverse_erf(x); }),
       logit_op,
       binary("atan2", "the angle of the point (b, a)",
              [](const Call& call) {

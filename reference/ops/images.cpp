@@ -64,15 +64,20 @@ Outputs pool(const Call& call, const Windows& windows, Reduce reduce) {
     const std::int64_t height = rows.count();
     const std::int64_t start = (i / out[3] / out[2] * in[2] + rows.first) * in[3];
     Reals pixels;
+    std::vector<std::int64_t> offsets;  // shared by windows of one reach
+    std::optional<std::int64_t> reach;
     for (std::int64_t at = i % out[3]; Estimate& result : results) {
       const Window columns = windows[1][at++];
-      const std::int64_t width = columns.count();
-      pixels.resize(height * width);
-      for (std::int64_t row = 0, next = 0; row < height; ++row) {
-        for (std::int64_t column = 0; column < width; ++column)
-          pixels[next++] =
-              (*x)[start + row * rows.step * in[3] + columns.first + column * columns.step];
+      if (reach != columns.end - columns.first) {
+        reach = columns.end - columns.first;
+        offsets.clear();
+        for (std::int64_t row = 0; row < height; ++row) {
+          for (std::int64_t column = 0; column < *reach; column += columns.step)
+            offsets.push_back(row * rows.step * in[3] + column);
+        }
+        pixels.resize(std::ssize(offsets));
       }
+      x->gather(start + columns.first, offsets, pixels.data());
       result = reduce(pixels, rows.padded * columns.padded);
     }
   };

@@ -144,7 +144,8 @@ Outputs convolution(const Call& call) {
                          bias = values_of(call, 2, {out[1]})](std::int64_t first,
                                                               std::span<Estimate> row) {
     const Shape at = unravel(first, out);
-    std::vector<std::int64_t> starts;  // of the input row under each row of the filter, or -1
+    std::vector<std::int64_t> starts;   // of the input row under each row of the filter
+    std::vector<std::int64_t> outside;  // those of these rows that lie in the padding
     Reals filter(inputs * taps);
     for (std::int64_t c = 0; c < inputs; ++c) {
       const std::int64_t channel = at[1] / outputs * inputs + c;
@@ -155,19 +156,24 @@ Outputs convolution(const Call& call) {
             (*weight)[plane * taps + tap];
       for (std::int64_t tap = 0; tap < kernel[2]; ++tap) {
         const std::int64_t y = source(0, at[2], tap);
-        starts.push_back(y < 0 ? -1 : ((at[0] * in[1] + channel) * in[2] + y) * in[3]);
+        if (y < 0) outside.push_back(std::ssize(starts));
+        starts.push_back(y < 0 ? 0 : ((at[0] * in[1] + channel) * in[2] + y) * in[3]);
       }
     }
-    const bool is_finite = filter.allFinite();
+    const std::int64_t rows = std::ssize(starts);
     Reals patch(filter.size());
     for (std::int64_t position = at[3]; Estimate& result : row) {
       bool is_open = false;  // padding may or may not be multiplied
-      for (std::int64_t tap = 0, next = 0; tap < kernel[3]; ++tap) {
-        const std::int64_t column = source(1, position, tap);
-        for (const std::int64_t start : starts) {
-          const bool is_padding = (start | column) < 0;
-          is_open = is_open || (!is_finite && is_padding && !std::isfinite(filter[next]));
-          patch[next++] = is_padding ? 0 : (*x)[start + column];
+      const auto pad = [&](std::int64_t place) {
+        patch[place] = 0;
+        is_open = is_open || !std::isfinite(filter[place]);
+      };
+      for (std::int64_t tap = 0; tap < kernel[3]; ++tap) {
+        if (const std::int64_t column = source(1, position, tap); column >= 0) {
+          x->gather(column, starts, &patch[tap * rows]);
+          for (const std::int64_t k : outside) pad(tap * rows + k);
+        } else {
+          for (std::int64_t k = 0; k < rows; ++k) pad(tap * rows + k);
         }
       }
       Total total(dtype);

@@ -14,6 +14,15 @@ class Elements {
 
   T operator[](std::int64_t index) const { return pages_ ? paged(index) : (*whole_)[index]; }
 
+  void gather(std::int64_t first, std::span<const std::int64_t> offsets, T* out) const {
+    if (pages_) {
+      for (const std::int64_t offset : offsets) *out++ = paged(first + offset);
+    } else {
+      for (const T* whole = whole_->data(); const std::int64_t offset : offsets)
+        *out++ = whole[first + offset];
+    }
+  }
+
   // Of a large tensor, the elements are read into `spare`.
   [[nodiscard]] Eigen::Map<const Eigen::ArrayX<T>> segment(Range range,
                                                            Eigen::ArrayX<T>& spare) const {

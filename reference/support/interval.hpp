@@ -78,13 +78,20 @@ class Interval {
     Interval x = *this;
     x.settle();
     const Real value = function(exact_);
-    if (x.low_ == x.high_) return exact_ == 0 && value == 0 ? value : within(value, ulps);
+    if (x.low_ == x.high_) return at_point(exact_, value, ulps);
     const Real first = function(x.low_);
     const Real last = function(x.high_);
     if (std::isnan(value) && std::isnan(first) && std::isnan(last) && x.low_ != -infinite)
       return value;
     const Interval result = either(within(first, ulps), within(last, ulps));
     return {value, result.low_, result.high_};
+  }
+
+  // The same, where the argument is a number of the working type and the value is known.
+  static Interval at_point(Real argument, Real value, Ulps ulps) {
+    const Interval near = within(value, ulps);
+    const bool is_exact = (argument == 0) & (value == 0);
+    return {value, is_exact ? value : near.low_, is_exact ? value : near.high_};
   }
 
   static Interval within(Real value, Ulps ulps) {
@@ -175,10 +182,11 @@ class Interval {
 };
 
 // The functions that formulas use, with their documented errors.
-#define LOCKSTEP_INTERVAL_FUNCTION(name, in_f32, in_f64)                           \
-  template <class Working>                                                         \
-  Interval<Working> name(Interval<Working> x) {                                    \
-    return x.through([](auto real) { return std::name(real); }, {in_f32, in_f64}); \
+#define LOCKSTEP_INTERVAL_FUNCTION(name, in_f32, in_f64)                      \
+  inline constexpr Ulps name##_ulps{in_f32, in_f64};                          \
+  template <class Working>                                                    \
+  Interval<Working> name(Interval<Working> x) {                               \
+    return x.through([](auto real) { return std::name(real); }, name##_ulps); \
   }
 LOCKSTEP_INTERVAL_FUNCTION(erf, 2, 2)
 LOCKSTEP_INTERVAL_FUNCTION(exp, 2, 1)
