@@ -67,7 +67,7 @@ def main() -> int:
         is_met &= peak <= allowed
         print(f"{case:60}{operands / MEGA:14.0f}{peak / MEGA:10.0f}{allowed / MEGA:10.0f}")
     add = next(iter(OPERAND_BYTES))
-    times = [(check(add, samples=False)[0], time_harness()) for _ in range(3)]
+    times = [(check(add, samples=False)[0], time_harness()) for _ in range(7)]
     ours, theirs = map(statistics.median, zip(*times, strict=True))
     print(f"{add}: {ours:.2f} s against {theirs:.2f} s, {theirs / ours:.2f} times as fast")
     return 0 if is_met and theirs / ours >= SPEED_GOAL else 1
