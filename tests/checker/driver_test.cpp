@@ -13,9 +13,10 @@ void compile_drivers(Sandbox& box, const Words& folders, const std::string& targ
     calls += "if (std::string(argv[1]) == \"" + folder + "\") return " + folder + "(argc, argv);\n";
   }
   box.write("all.cu", source + "int main(int argc, char** argv) {\n" + calls + "return 3;\n}\n");
-  // A sanitized target finds its own libraries when it is loaded.
+  // A sanitized target needs libraries of the compiler's.
+  const std::string libraries = std::filesystem::path(HOST_COMPILER).parent_path() / "../lib";
   const Outcome built = box.execute({NVCC, "-ccbin", HOST_COMPILER, "-cudart=shared",
-                                     "-arch=compute_75", "-Xlinker=--allow-shlib-undefined", "-I",
+                                     "-arch=compute_75", "-Xlinker=-rpath-link=" + libraries, "-I",
                                      folders.front(), "all.cu", target, "-o", "driver"});
   INFO(built.out << built.err);
   REQUIRE(built.status == 0);
