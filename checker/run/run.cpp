@@ -88,9 +88,8 @@ void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
   auto last_write = Clock::now();
   const auto record = [&](db::Entry entry) {
     progress.count(entry.result.verdict());
-    for (Finding& finding : entry.result.findings) {
-      if (finding.kind != Verdict::skipped) finding.message = without_secrets(finding.message);
-    }
+    for (Finding& finding : entry.result.findings)
+      finding.message = without_secrets(finding.message);
     batch.push_back(std::move(entry));
   };
   const auto goes_on = [&] {
