@@ -10,7 +10,7 @@ namespace {
 using Kind = Instruction::Kind;
 
 // Each takes room in every register file, and time in every launch.
-constexpr std::size_t max_prologue = 48;
+constexpr std::size_t max_prologue = 96;
 constexpr std::size_t max_copies = 32;
 
 // What is known of a register that is written once, if at all.

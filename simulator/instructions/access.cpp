@@ -59,11 +59,17 @@ Value whole_address(Decoder& decoder, std::size_t operand, Space space) {
 
 void WarpAccess::watch(const Warp& warp, const Instruction& instruction, LaneMask lanes,
                        std::uint64_t bytes, Intent intent) {
-  if (intent == Intent::read && !instruction.is_strong && !region->is_block_own) {
-    std::optional<std::uint8_t> step;
-    if (pattern != Pattern::scattered) step = pattern == Pattern::uniform ? 0 : bytes;
-    if (warp.block().detector->log_read(warp, instruction, *region, lanes, bytes, addresses_, bias_,
-                                        step))
+  const bool is_run = pattern == Pattern::contiguous || pattern == Pattern::compact;
+  // A write to bytes that are still undefined is the first, and nobody has read them unnoticed.
+  if (!instruction.is_strong && !region->is_block_own &&
+      (intent == Intent::read ||
+       (is_run &&
+        !region->shadow.is_any_defined(offset(first_lane(lanes)), bytes * std::popcount(lanes))))) {
+    const std::uint8_t step = is_run                        ? bytes
+                              : pattern == Pattern::uniform ? 0
+                                                            : RaceDetector::no_step;
+    if (warp.block().detector->log(warp, instruction, *region, intent, lanes, bytes, addresses_,
+                                   bias_, step))
       return;
   }
   RaceDetector::Watch races(warp, instruction, *region, bytes, intent);
@@ -83,6 +89,19 @@ void WarpAccess::classify(LaneMask lanes, std::uint64_t first, std::uint64_t byt
       })) {
     if (is_sound(first + bias_, bytes, bytes, intent)) pattern = Pattern::uniform;
     return;
+  }
+
+  const std::uint64_t length = bytes * std::popcount(lanes);
+  if (addresses_[last_lane(lanes)] + bytes == first + length) {
+    std::uint64_t differences = 0;
+    std::uint64_t next = first;
+    for_each_lane(lanes, [&](int lane) {
+      differences |= addresses_[lane] ^ std::exchange(next, next + bytes);
+    });
+    if (differences == 0) {
+      if (is_sound(first + bias_, length, bytes, intent)) pattern = Pattern::compact;
+      return;
+    }
   }
 
   const auto low = static_cast<std::int64_t>(region->low);

@@ -72,8 +72,8 @@ inline bool is_watched(const Warp& warp, const Region& region) {
 // Checks the accesses of a whole warp at once.
 struct WarpAccess {
   // In all but the first, every lane is within one region, a read is of defined bytes, and the race
-  // detector is content.
-  enum class Pattern : std::uint8_t { unproven, uniform, contiguous, scattered };
+  // detector is content. `compact` is contiguous for the active lanes, as in a compaction.
+  enum class Pattern : std::uint8_t { unproven, uniform, contiguous, compact, scattered };
 
   Pattern pattern = Pattern::unproven;
   Region* region;

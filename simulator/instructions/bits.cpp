@@ -88,9 +88,12 @@ void reverse(Decoder& decoder) {
   const Type type = decoder.take_type();
   const LaneFunction lanes = with_cell(type, []<class T>(T) {
     return lanewise<T, T>([](T a) {
-      T reversed = 0;
-      for (uint32_t bit = 0; bit < width<T>; ++bit) reversed = (reversed << 1) | ((a >> bit) & 1);
-      return reversed;
+#pragma GCC unroll 6
+      for (uint32_t distance = 1; distance < width<T>; distance *= 2) {
+        const T lower = ~T{0} / ((T{1} << distance) + 1);  // of each two fields of that width
+        a = ((a & lower) << distance) | ((a >> distance) & lower);
+      }
+      return a;
     });
   });
   decoder.assign(type, lanes, {type});
@@ -124,13 +127,13 @@ void extract_field(Decoder& decoder) {
 void insert_field(Decoder& decoder) {
   const Type type = decoder.take_type();
   const LaneFunction lanes = with_cell(type, []<class T>(T) {
-    return lanewise<T, T, T, uint8_t, uint8_t>(
-        [](T field, T base, uint32_t start, uint32_t length) {
-          const T mask = shift_left<T>(shift_left(T{1}, length) - 1, start);
-          return (base & ~mask) | (shift_left(field, start) & mask);
-        });
+    return lanewise<T, T, T, T, T>([](T field, T base, T start, T length) {
+      const T mask = shift_left<T>(shift_left<T>(1, length & 0xff) - 1, start & 0xff);
+      return (base & ~mask) | (shift_left<T>(field, start & 0xff) & mask);
+    });
   });
-  decoder.assign(type, lanes, {type, type, b32, b32}, Taint::both);
+  // As for a shift, the amounts are as wide as the value.
+  decoder.assign(type, lanes, {type, type, type, type}, Taint::both);
 }
 
 template <class F>

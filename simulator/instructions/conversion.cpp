@@ -161,11 +161,10 @@ Value pack(Decoder& decoder, std::span<const ptx::Term> parts, int bits) {
 
 void unpack(Decoder& decoder, const ptx::Operand& parts, Type type) {
   const Value whole = decoder.read(1, type);
-  const LaneFunction shift = with_cell(type, []<class T>(T) {
-    return lanewise<uint32_t, T, uint32_t>([](T a, uint32_t by) { return a >> by; });
-  });
+  const LaneFunction shift = with_cell(
+      type, []<class T>(T) { return lanewise<uint32_t, T, T>([](T a, T by) { return a >> by; }); });
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    const Value by = decoder.constant(i * type.bits / parts.size(), false);
+    const Value by = decoder.constant(i * type.bits / parts.size(), type.is_wide());
     decoder.write(parts[i], ptx::b32, decoder.compute(shift, {whole, by}));
   }
 }

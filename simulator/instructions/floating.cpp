@@ -46,17 +46,22 @@ void approximate(Decoder& decoder, F function) {
   arithmetic<1>(decoder, function);
 }
 
-// To 47 bits, for a result in f32. Unlike libm's, it becomes vector code.
-double two_to_the(double exponent) {
-  const double limited = exponent < -200 ? -200 : exponent > 200 ? 200 : exponent;
+// To 36 bits, for a result in f32. Unlike libm's, it becomes vector code. The series is added in
+// pairs, which need not wait for each other.
+[[gnu::always_inline]] inline double two_to_the(float exponent) {
+  const float above = -200 > exponent ? -200 : exponent;
+  const double limited = 200 < above ? 200 : above;
   const double shifted = limited + (0x1.8p52 + 1023);  // its low bits are a biased whole number
-  const double rest = (limited - (shifted - (0x1.8p52 + 1023))) * std::numbers::ln2;
-  double series = 0;
-  double coefficient = 1.0 / 39916800;  // 1 / 11!
-#pragma GCC unroll 12
-  for (int n = 11; n >= 0; coefficient *= n--)
-    series = std::fma(series, rest, n < 2 ? 1 : coefficient);
-  return series * std::bit_cast<double>(std::bit_cast<std::uint64_t>(shifted) << 52);
+  const double x = (limited - (shifted - (0x1.8p52 + 1023))) * std::numbers::ln2;
+  const double square = x * x;
+  const double fourth = square * square;
+  const auto pair = [&](double factorial, int n) {
+    return std::fma(x, 1 / (factorial * (n + 1)), 1 / factorial);
+  };
+  const double low = std::fma(pair(2, 2), square, x + 1);
+  const double high = std::fma(pair(40320, 8), fourth, std::fma(pair(720, 6), square, pair(24, 4)));
+  return std::fma(high, fourth, low) *
+         std::bit_cast<double>(std::bit_cast<std::uint64_t>(shifted) << 52);
 }
 
 // These touch the sign bit only, even of a NaN.
@@ -119,7 +124,10 @@ Opcodes float_opcodes() {
       {"rcp", [](Decoder& d) { approximate(d, [](auto a) { return 1 / a; }); }},
       {"sqrt", [](Decoder& d) { approximate(d, [](auto a) { return std::sqrt(a); }); }},
       {"rsqrt", [](Decoder& d) { approximate(d, [](double a) { return 1 / std::sqrt(a); }); }},
-      {"ex2", [](Decoder& d) { approximate(d, [](double a) { return two_to_the(a); }); }},
+      {"ex2",
+       [](Decoder& d) {
+         approximate(d, [](auto a) { return two_to_the(static_cast<float>(a)); });
+       }},
       {"lg2", [](Decoder& d) { approximate(d, [](double a) { return std::log2(a); }); }},
       {"sin", [](Decoder& d) { approximate(d, [](double a) { return std::sin(a); }); }},
       {"cos", [](Decoder& d) { approximate(d, [](double a) { return std::cos(a); }); }},

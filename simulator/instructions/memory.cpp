@@ -26,6 +26,38 @@ void broadcast(Warp& warp, const Instruction& instruction, LaneMask lanes, const
   }
 }
 
+// Between four words for each of lanes i and i + 4, and each word for eight lanes.
+void transpose(__m256 (&rows)[4]) {
+  const __m256 low[] = {_mm256_unpacklo_ps(rows[0], rows[1]), _mm256_unpacklo_ps(rows[2], rows[3])};
+  const __m256 high[] = {_mm256_unpackhi_ps(rows[0], rows[1]),
+                         _mm256_unpackhi_ps(rows[2], rows[3])};
+  rows[0] = _mm256_shuffle_ps(low[0], low[1], 0x44);
+  rows[1] = _mm256_shuffle_ps(low[0], low[1], 0xee);
+  rows[2] = _mm256_shuffle_ps(high[0], high[1], 0x44);
+  rows[3] = _mm256_shuffle_ps(high[0], high[1], 0xee);
+}
+
+// A whole warp's `.v4.b32`, which is how tuned kernels move most of their data.
+void load_quads(const WarpAccess access, std::uint32_t* const (&out)[4]) {
+  const auto quad = [&](int lane) { return reinterpret_cast<const float*>(access.data(lane)); };
+  for (int first = 0; first < warp_size; first += 8) {
+    __m256 rows[4];
+    for (int i = 0; i < 4; ++i) rows[i] = _mm256_loadu2_m128(quad(first + i + 4), quad(first + i));
+    transpose(rows);
+    for (int k = 0; k < 4; ++k) *reinterpret_cast<__m256*>(out[k] + first) = rows[k];
+  }
+}
+
+void store_quads(const WarpAccess access, const std::uint32_t* const (&in)[4]) {
+  const auto quad = [&](int lane) { return reinterpret_cast<float*>(access.data(lane)); };
+  for (int first = 0; first < warp_size; first += 8) {
+    __m256 rows[4];
+    for (int k = 0; k < 4; ++k) rows[k] = *reinterpret_cast<const __m256*>(in[k] + first);
+    transpose(rows);
+    for (int i = 0; i < 4; ++i) _mm256_storeu2_m128(quad(first + i + 4), quad(first + i), rows[i]);
+  }
+}
+
 // The slow way, which finds what is wrong with an access, if anything.
 template <class T>
 void load_lane_by_lane(Warp& warp, const Instruction& instruction, LaneMask lanes) {
@@ -61,10 +93,13 @@ void load(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     out[k] = cells<T>(warp.row(instruction.out[k]));
     warp.set_undefined(instruction.out[k], lanes, 0);
   }
+  if constexpr (sizeof(T) == 4 && count == 4) {
+    if (lanes == all_lanes) return load_quads(access, out);
+  }
   const auto take = [&](int lane, const std::byte* from) {
     for (int k = 0; k < count; ++k) out[k][lane] = to_cell(reinterpret_cast<const T*>(from)[k]);
   };
-  if (access.pattern == Pattern::scattered) {
+  if (access.pattern != Pattern::contiguous) {
     return for_each_lane_quickly(lanes, [&, access](int lane) { take(lane, access.data(lane)); });
   }
   const std::byte* run = access.data(0);
@@ -121,13 +156,17 @@ void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     for (int k = 0; k < count; ++k) reinterpret_cast<T*>(to)[k] = static_cast<T>(in[k][lane]);
   };
   Shadow& shadow = access.region->shadow;
-  if (access.pattern == Pattern::contiguous) {
+  if (access.pattern != Pattern::contiguous) {
+    for_each_lane_quickly(lanes, [&, access](int lane) { put(lane, access.data(lane)); });
+  } else if constexpr (sizeof(T) == 4 && count == 4) {
+    store_quads(access, in);
+  } else {
     std::byte* run = access.data(0);
 #pragma GCC ivdep
     for (int lane = 0; lane < warp_size; ++lane) put(lane, run + lane * bytes);
-    return shadow.define(access.offset(0), bytes * warp_size);
   }
-  for_each_lane_quickly(lanes, [&, access](int lane) { put(lane, access.data(lane)); });
+  if (access.pattern == Pattern::contiguous || access.pattern == Pattern::compact)
+    return shadow.define(access.offset(first_lane(lanes)), bytes * std::popcount(lanes));
   shadow.define_each<bytes>([&, access](const auto& define) {
     for_each_lane(lanes, [&](int lane) { define(access.offset(lane)); });
   });

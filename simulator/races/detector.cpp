@@ -82,6 +82,7 @@ RaceDetector::Watch::Watch(const Warp& warp, const Instruction& instruction, Reg
   if (!region.is_block_own && (history.cells() == 0 || shift < history.shift()) &&
       !detector_.afford(warp.block().launch.memory, region, shift))
     return;
+  const History::Track logged_track = history.logged_track;
   history.prepare(region.size, shift, detector_.ordering.era());
   shift_ = history.shift();
   cells_ = bytes >> shift_;
@@ -93,7 +94,7 @@ RaceDetector::Watch::Watch(const Warp& warp, const Instruction& instruction, Reg
   floor_ = region.is_block_own ? barrier_ : detector_.ordering.launch_start();
   exclusive_ = region.is_block_own ? 0 : thread.block.exclusive;
 
-  if (has_logged) take_logged_reads();
+  if (has_logged) take_logged(logged_track);
   if (intent == Intent::write && !history.pending.empty()) take_pending_reads();
 
   // Lanes of one write can meet each other, so its track is opened before it is searched.
@@ -216,48 +217,55 @@ void RaceDetector::Watch::take_pending_reads() {
   history.pending.clear();
 }
 
-void RaceDetector::Watch::take_logged_reads() {
+void RaceDetector::Watch::take_logged(History::Track track) {
   Watch earlier = *this;
-  earlier.intent_ = Intent::read;
+  earlier.intent_ = track == History::writes ? Intent::write : Intent::read;
   earlier.rivals_ = {};
-  for (const LoggedRead& read : detector_.log_) {
-    if (read.region != &region_) continue;
-    earlier.cells_ = read.bytes >> shift_;
-    earlier.first_ = read.first;
-    earlier.barrier_ = read.barrier;
-    earlier.synced_ = read.synced;
-    earlier.exclusive_ = read.exclusive;
-    earlier.own_track_ = region_.history.open(History::reads, segment_of(read.first));
-    if (!read.step) {
-      earlier.scattered(read.lanes, detector_.logged_offsets_[read.start].data());
-    } else if (read.step == 0) {
-      earlier.scattered(read.lanes, LaneOffsets{}.data(), read.start);
+  for (const Logged& access : detector_.log_) {
+    if (access.region != &region_) continue;
+    earlier.cells_ = access.bytes >> shift_;
+    earlier.first_ = access.first;
+    earlier.barrier_ = access.barrier;
+    earlier.synced_ = access.synced;
+    earlier.exclusive_ = access.exclusive;
+    earlier.own_track_ = region_.history.open(track, segment_of(access.first));
+    if (access.step == no_step) {
+      earlier.scattered(access.lanes, detector_.logged_offsets_[access.start].data());
+    } else if (access.step != 0 && access.lanes == all_lanes) {
+      earlier.run(access.start);
     } else {
-      earlier.run(read.start);
+      LaneOffsets offsets{};
+      std::uint32_t next = 0;
+      for_each_lane(access.lanes,
+                    [&](int lane) { offsets[lane] = std::exchange(next, next + access.step); });
+      earlier.scattered(access.lanes, offsets.data(), access.start);
     }
   }
 }
 
-bool RaceDetector::log_read(const Warp& warp, const Instruction& instruction, Region& region,
-                            LaneMask lanes, std::uint64_t bytes, const std::uint64_t* addresses,
-                            std::uint64_t bias, std::optional<std::uint8_t> step) {
+bool RaceDetector::log(const Warp& warp, const Instruction& instruction, Region& region,
+                       Intent intent, LaneMask lanes, std::uint64_t bytes,
+                       const std::uint64_t* addresses, std::uint64_t bias, std::uint8_t step) {
   History& history = region.history;
+  const History::Track track = intent == Intent::write ? History::writes : History::reads;
   if (history.since(History::writes, ordering.launch_start()) != nullptr ||
       history.since(History::reads, ordering.launch_start()) != nullptr ||
+      (history.logged_in == launches_ && history.logged_track != track) ||
       region.size > UINT32_MAX ||
-      log_.size() * sizeof(LoggedRead) + logged_offsets_.size() * sizeof(LaneOffsets) >
-          max_log_bytes)
+      log_.size() * sizeof(Logged) + logged_offsets_.size() * sizeof(LaneOffsets) > max_log_bytes)
     return false;
+  history.logged_track = track;
   const int shift = std::countr_zero(bytes);
   const bool is_first = std::exchange(history.logged_in, launches_) != launches_;
   history.logged_shift = is_first ? shift : std::min(shift, history.logged_shift);
 
   const Ordering::Thread thread = warp.ordered(0);
-  const std::uint64_t start = step ? addresses[first_lane(lanes)] + bias : logged_offsets_.size();
-  log_.push_back({&region, stamp_of(warp, instruction), thread.block.barrier, thread.warp().synced,
-                  thread.block.exclusive, lanes, static_cast<std::uint32_t>(start),
-                  static_cast<std::uint8_t>(bytes), step});
-  if (step) return true;
+  const std::uint64_t start =
+      step != no_step ? addresses[first_lane(lanes)] + bias : logged_offsets_.size();
+  log_.emplace_back(&region, stamp_of(warp, instruction), thread.block.barrier,
+                    thread.warp().synced, thread.block.exclusive, lanes,
+                    static_cast<std::uint32_t>(start), static_cast<std::uint8_t>(bytes), step);
+  if (step != no_step) return true;
   LaneOffsets offsets;
   for (int lane = 0; lane < warp_size; ++lane)
     offsets[lane] = static_cast<std::uint32_t>(addresses[lane] + bias);

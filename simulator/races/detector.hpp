@@ -38,7 +38,7 @@ class alignas(128) RaceDetector {
     friend class RaceDetector;
 
     void take_pending_reads();
-    void take_logged_reads();
+    void take_logged(History::Track track);
 
     // For one stamp or four. Not being plainly before is no race yet.
     template <class Stamps>
@@ -66,12 +66,14 @@ class alignas(128) RaceDetector {
   bool read_shared_words(const Warp& warp, const Instruction& instruction, LaneMask lanes,
                          const std::uint32_t* offsets);
 
-  // Most regions that a launch reads it never writes. So plain reads of global memory are only
-  // logged, until a region gets its first Watch. Gives false if this one needs a Watch now.
-  // `step` is that between the lanes' addresses, if they have one.
-  bool log_read(const Warp& warp, const Instruction& instruction, Region& region, LaneMask lanes,
-                std::uint64_t bytes, const std::uint64_t* addresses, std::uint64_t bias,
-                std::optional<std::uint8_t> step);
+  // A launch mostly only reads a region, or only writes each of its bytes once. So plain reads of
+  // global memory and first writes to it are only logged, until a region gets both, or a Watch.
+  // Gives false if this access needs a Watch now. `step` is that between the active lanes'
+  // addresses, or `no_step`.
+  bool log(const Warp& warp, const Instruction& instruction, Region& region, Intent intent,
+           LaneMask lanes, std::uint64_t bytes, const std::uint64_t* addresses, std::uint64_t bias,
+           std::uint8_t step);
+  static constexpr std::uint8_t no_step = 255;
 
   // Whether a Watch would do anything.
   [[nodiscard]] bool watches(const Region& region) const {
@@ -86,16 +88,16 @@ class alignas(128) RaceDetector {
  private:
   using LaneOffsets = std::array<std::uint32_t, warp_size>;
 
-  struct LoggedRead {
+  struct Logged {
     const Region* region;
     Stamp first;  // lane 0's
     Segment barrier;
     Segment synced;
     Segment exclusive;
     LaneMask lanes;
-    std::uint32_t start;  // lane 0's offset, or without a step, a position in logged_offsets_
+    std::uint32_t start;  // the first offset, or without a step, a position in logged_offsets_
     std::uint8_t bytes;
-    std::optional<std::uint8_t> step;
+    std::uint8_t step;
   };
 
   std::uint32_t first_site(const Program& program);
@@ -108,7 +110,7 @@ class alignas(128) RaceDetector {
   bool has_given_up_ = false;
   std::uint64_t budget_ = 0;
   std::uint64_t launches_ = 0;
-  std::vector<LoggedRead> log_;
+  std::vector<Logged> log_;
   std::vector<LaneOffsets> logged_offsets_;
   std::vector<const Program*> programs_;
   std::set<std::pair<std::uint32_t, std::uint32_t>> reported_;

@@ -62,8 +62,10 @@ class History {
   };
   std::vector<PendingRead> pending;
 
-  // The launch in which the detector has logged reads that have no stamps yet, and their shift.
+  // The launch in which the detector has logged accesses that have no stamps yet. They are all for
+  // one track, and need cells of this shift.
   std::uint64_t logged_in = 0;
+  Track logged_track = reads;
   int logged_shift = 0;
 
  private:

@@ -119,6 +119,25 @@ __global__ void global_write_after_read(int* data, bool bad) {
   if (seen != 0) data[threads + threadIdx.x] = seen;
 }
 
+// These three write where nothing has been written yet.
+__global__ void overlapping_tiles(int* data, bool bad) {
+  const unsigned first = 512 + blockIdx.x * (bad ? threads - 1 : threads);
+  data[first + threadIdx.x] = static_cast<int>(blockIdx.x);  // at overlapping_tiles
+}
+
+__global__ void overlapping_compaction(int* data, bool bad) {
+  const unsigned first = 512 + threadIdx.x / 32 * (bad ? 15 : 16);
+  if (threadIdx.x % 2 == 0)
+    data[first + threadIdx.x % 32 / 2] =
+        static_cast<int>(threadIdx.x);  // at overlapping_compaction
+}
+
+__global__ void read_of_new_output(int* data, bool bad) {
+  data[512 + threadIdx.x] = 1;  // at read_of_new_output
+  bad ? __syncwarp() : __syncthreads();
+  data[threadIdx.x] = data[512 + (threadIdx.x ^ 32)];  // at read_of_new_output
+}
+
 // The second block overwrites what the first has read.
 __global__ void read_after_flag(int* data, bool bad) {
   __shared__ int staged[threads];
@@ -205,6 +224,9 @@ const std::map<std::string, Planted> planted{PLANTED(global_overrun),
                                              PLANTED(plain_beside_atomic),
                                              PLANTED(flag_without_fence, 20),
                                              PLANTED(global_write_after_read, 1),
+                                             PLANTED(overlapping_tiles, 4),
+                                             PLANTED(overlapping_compaction),
+                                             PLANTED(read_of_new_output),
                                              PLANTED(read_after_flag, 2),
                                              PLANTED(write_after_fence, 20),
                                              PLANTED(divergent_barrier),
