@@ -18,40 +18,47 @@ struct Attention {
   Index group;  // query heads for each head of keys
   T scale;
   bool is_causal;
+  T* scores;  // of one part
+  T* weights;
 };
 
 // Some whole heads, or some rows of one, from a row that counts on through the heads.
 template <class T>
-void attend(const Call& call, const Attention<T>& all, T* scores, Index first, Index heads,
-            Index rows) {
+void attend(const Call& call, const Attention<T>& all, Index first, Index heads, Index rows) {
   const Index head = first / all.length;
   const Index sources = all.sources;
-  multiply<T>(
-      {heads, rows, sources, all.depth, true},
+  T* scores = all.scores;
+  multiply<T, Second::transposed>(
+      {heads, rows, sources, all.depth},
       [=] __device__(Index batch) {
         return Factors<T>{all.q + (first + batch * rows) * all.depth,
                           all.k + (head + batch) / all.group * sources * all.depth};
       },
-      StoreProduct<T>{AnyOutput<T>(Tensor{scores, dtype_for<T>}), sources});
-  for_each_in_rows(heads * rows * sources, sources, [=] __device__(Index row) {
-    return [=, last = all.is_causal ? (first + row) % all.length : sources](Index s) {
-      T& score = scores[row * sources + s];
-      const T added = all.mask != nullptr ? all.mask[(first + row) * sources + s] : 0;
-      score = s > last ? -HUGE_VALF : score * all.scale + added;
+      [=] __device__(Index row, Index s, T total) {
+        scores[row * sources + s] = total * all.scale;
+      });
+  if (all.is_causal || all.mask != nullptr) {
+    for_each_in_rows(heads * rows * sources, sources, [=] __device__(Index row) {
+      return [=, last = all.is_causal ? (first + row) % all.length : sources](Index s) {
+        T& score = scores[row * sources + s];
+        const T added = all.mask != nullptr ? all.mask[(first + row) * sources + s] : 0;
+        score = s > last ? -HUGE_VALF : score + added;
+      };
+    });
+  }
+  const Sizes shape{heads * rows, sources, 1};
+  const T* peak = Rows<T>(call, scores, shape).over(Largest<T>()).template as<T>();
+  const Rows<T> weights(call, all.weights, shape);
+  map_rows(weights.x, scores, sources, [=] __device__(Index row) {
+    return [largest = peak[row]](Index /*at*/, auto& pack) {
+      for (T& item : pack.items) item = std::exp(item - largest);
     };
   });
-  const Rows<T> lines(call, scores, Sizes{heads * rows, sources, 1});
-  const T* peak = lines.over(Largest<T>()).template as<T>();
-  for_each_in_rows(heads * rows * sources, sources, [=] __device__(Index row) {
-    return [line = scores + row * sources, largest = peak[row]](Index s) {
-      line[s] = std::exp(line[s] - largest);
-    };
-  });
-  const T* sum = lines.over(Sum<T>()).template as<T>();
-  multiply<T>(
+  const T* sum = weights.over(Sum<T>()).template as<T>();
+  multiply<T, Second::row_major>(
       {heads, rows, all.width, sources},
       [=] __device__(Index batch) {
-        return Factors<T>{scores + batch * rows * sources,
+        return Factors<T>{all.weights + batch * rows * sources,
                           all.v + (head + batch) / all.group * sources * all.width};
       },
       [=] __device__(Index row, Index column, T total) {
@@ -93,18 +100,20 @@ void attention(const Call& call) {
   }
   const Tensor out = call.output(call.input(0).dtype, shape);
   if (out.count() == 0) return;
-  const Attention<T> all{q,     k,     v,     mask,  AnyOutput<T>(out), length, sources,
-                         depth, width, group, scale, is_causal};
 
   // The scores are held for a part at a time.
   constexpr Index most_scores = 1 << 22;
   const Index heads = out.count() / width / length;
   const Index rows = std::clamp<Index>(most_scores / sources, 1, length);
   const Index together = std::clamp<Index>(most_scores / sources / length, 1, heads);
-  T* scores = call.scratch(dtype_for<T>, {together, rows, sources}).template as<T>();
+  const auto room = [&] {
+    return call.scratch(dtype_for<T>, {together, rows, sources}).template as<T>();
+  };
+  const Attention<T> all{q,     k,     v,     mask,  AnyOutput<T>(out), length, sources,
+                         depth, width, group, scale, is_causal,         room(), room()};
   for (Index head = 0; head < heads; head += together) {
     for (Index row = 0; row < length; row += rows) {
-      attend(call, all, scores, head * length + row, std::min(together, heads - head),
+      attend(call, all, head * length + row, std::min(together, heads - head),
              std::min(rows, length - row));
     }
   }

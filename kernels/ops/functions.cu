@@ -4,9 +4,9 @@
 namespace lockstep::kernels {
 namespace {
 
-LOCKSTEP_UNARY(Exp, Costly, ::exp(x));
+LOCKSTEP_UNARY(Exp, Cheap, ::exp(x));
 LOCKSTEP_UNARY(Expm1, Costly, ::expm1(x));
-LOCKSTEP_UNARY(Log, Costly, ::log(x));
+LOCKSTEP_UNARY(Log, Cheap, ::log(x));
 LOCKSTEP_UNARY(Log2, Costly, ::log2(x));
 LOCKSTEP_UNARY(Log10, Costly, ::log10(x));
 LOCKSTEP_UNARY(Log1p, Costly, ::log1p(x));
@@ -25,8 +25,8 @@ LOCKSTEP_UNARY(Atanh, Costly, ::atanh(x));
 LOCKSTEP_UNARY(Erf, Costly, ::erf(x));
 LOCKSTEP_UNARY(Erfinv, Costly, ::erfinv(x));
 LOCKSTEP_UNARY(Lgamma, Costly, ::lgamma(x));
-LOCKSTEP_UNARY(Rsqrt, Costly, ::rsqrt(x));
-LOCKSTEP_UNARY(Sqrt, Costly, ::sqrt(x));
+LOCKSTEP_UNARY(Rsqrt, Cheap, ::rsqrt(x));
+LOCKSTEP_UNARY(Sqrt, Cheap, ::sqrt(x));
 LOCKSTEP_BINARY(Atan2, Costly, ::atan2(a, b));
 LOCKSTEP_BINARY(Hypot, Costly, ::hypot(a, b));
 LOCKSTEP_BINARY(Logaddexp, Costly,

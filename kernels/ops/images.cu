@@ -1,4 +1,5 @@
 #include "kernels/ops/ops.hpp"
+#include "kernels/support/by_rows.cuh"
 #include "kernels/support/generate.cuh"
 
 namespace lockstep::kernels {
@@ -34,44 +35,44 @@ struct Windows {
             padding, step};
   }
 
-  [[nodiscard]] __device__ Index start(Index i) const {
-    return kernel == 0 ? i * size / count : i * stride - padding;
-  }
-  [[nodiscard]] __device__ Index first_inside(Index i) const {
-    return start(i) < 0 ? start(i) + ceil_div(-start(i), step) * step : start(i);
-  }
-  [[nodiscard]] __device__ Index end(Index i) const {
-    return kernel == 0 ? ceil_div((i + 1) * size, count) : min(start(i) + kernel, size + padding);
+  // From `first` up to `end` within the input. `padded` counts the padding too.
+  struct Window {
+    Index first;
+    Index end;
+    Index padded;
+  };
+
+  __device__ Window operator[](Index i) const {
+    if (kernel == 0) return {i * size / count, ceil_div((i + 1) * size, count)};
+    const Index start = i * stride - padding;
+    return {start < 0 ? start + ceil_div(-start, step) * step : start, min(start + kernel, size),
+            min(kernel, size + padding - start)};
   }
 };
 
-enum class Pool : std::uint8_t { largest, mean, mean_with_padding };
-
-template <class T>
-void pool(const Call& call, Windows down, Windows across, Pool kind, Index divisor = 0) {
+template <class T, bool takes_max>
+void pool(const Call& call, Windows down, Windows across, bool counts_padding = false,
+          Index divisor = 0) {
   const T* x = operand<T>(call, 0);
   const Tensor out = call.output(call.input(0).dtype, resized(call, {down.count, across.count}));
   fill_rows<T>(out, across.count, [=] __device__(Index line) {
-    const Index y = line % down.count;
-    return [=, plane = x + line / down.count * down.size * across.size, top = down.first_inside(y),
-            bottom = min(down.end(y), down.size),
-            height = down.end(y) - down.start(y)](Index at) -> T {
-      const Index first = across.first_inside(at);
-      const Index end = min(across.end(at), across.size);
-      T total = kind == Pool::largest ? -HUGE_VALF : 0;
+    const Index plane = line / down.count;
+    const Windows::Window rows = down[line - plane * down.count];
+    return [=, top = x + (plane * down.size + rows.first) * across.size,
+            bottom = x + (plane * down.size + rows.end) * across.size](Index at) -> T {
+      const Windows::Window columns = across[at];
+      T total = takes_max ? -HUGE_VALF : 0;
 #pragma unroll 1
-      for (Index row = top; row < bottom; row += down.step) {
+      for (Index column = columns.first; column < columns.end; column += across.step) {
 #pragma unroll 1
-        for (Index column = first; column < end; column += across.step) {
-          const T pixel = plane[row * across.size + column];
-          total = kind != Pool::largest             ? total + pixel
-                  : pixel > total || ::isnan(pixel) ? pixel
-                                                    : total;
+        for (const T* row = top; row < bottom; row += down.step * across.size) {
+          const T pixel = row[column];
+          total = !takes_max ? total + pixel : pixel > total || ::isnan(pixel) ? pixel : total;
         }
       }
-      if (kind == Pool::largest) return total;
-      const Index count = kind == Pool::mean ? (bottom - top) * (end - first)
-                                             : height * (across.end(at) - across.start(at));
+      if (takes_max) return total;
+      const Index count = counts_padding ? rows.padded * columns.padded
+                                         : (rows.end - rows.first) * (columns.end - columns.first);
       return total / (divisor != 0 ? divisor : count);
     };
   });
@@ -87,18 +88,17 @@ void sliding_pool(const Call& call) {
   const Pair step = takes_max ? spatial(call, "dilation", 1) : Pair{1, 1};
   const auto down = Windows::sliding(size.y, kernel.y, stride.y, padding.y, step.y, ceil_mode);
   const auto across = Windows::sliding(size.x, kernel.x, stride.x, padding.x, step.x, ceil_mode);
-  if (takes_max) return pool<T>(call, down, across, Pool::largest);
+  if (takes_max) return pool<T, true>(call, down, across);
   const Index divisor = call.attribute("divisor_override").integer;
   require(divisor != 0 || !call.has("divisor_override"), "the divisor is 0");
-  pool<T>(call, down, across, call.flag("count_include_pad") ? Pool::mean_with_padding : Pool::mean,
-          divisor);
+  pool<T, false>(call, down, across, call.flag("count_include_pad"), divisor);
 }
 
 template <class T>
 void adaptive_avg_pool2d(const Call& call) {
   const Pair size = image_size(call);
   const Pair count = spatial(call, "output_size", 1);
-  pool<T>(call, {size.y, count.y}, {size.x, count.x}, Pool::mean);
+  pool<T, false>(call, {size.y, count.y}, {size.x, count.x});
 }
 
 template <class T>

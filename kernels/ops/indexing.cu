@@ -1,4 +1,5 @@
 #include "kernels/ops/ops.hpp"
+#include "kernels/support/by_rows.cuh"
 #include "kernels/support/compaction.cuh"
 #include "kernels/support/element.cuh"
 #include "kernels/support/generate.cuh"
@@ -28,31 +29,59 @@ Index inner_size(const Sizes& shape, std::size_t axis) {
   return product({shape.begin() + axis + 1, shape.end()});
 }
 
+// Whole slices of input 0 along an axis, which the axes of input 1 replace.
+struct Slices {
+  Sizes shape;
+
+  struct Starts {
+    Index size;
+    Index inner;
+    Index count;
+    const Index* chosen;
+
+    // In the selection, and in the input.
+    __device__ Offsets<2> operator()(Index slice) const {
+      return {{slice * inner, (slice / count * size + chosen[slice % count]) * inner}};
+    }
+  } starts;
+
+  Slices(const Call& call, std::size_t axis, bool may_count_back) : shape(call.input(0).shape) {
+    const Tensor index = call.input(1);
+    starts = {shape[axis], inner_size(shape, axis), index.count(),
+              checked(call, index, shape[axis], may_count_back)};
+    shape.insert(shape.erase(shape.begin() + axis), index.shape.begin(), index.shape.end());
+  }
+};
+
+Slices selected_slices(const Call& call) {
+  require(call.input(1).rank() == 1, "the index must be a vector");
+  return {call, resolve_axis(call.attribute("axis").integer, call.input(0).rank()), true};
+}
+
+Slices table_rows(const Call& call) {
+  require(call.input(0).rank() == 2, "the table must be a matrix");
+  return {call, 0, false};
+}
+
+template <Slices (*find)(const Call&)>
+void gather_slices(const Call& call) {
+  const auto [shape, starts] = find(call);
+  const Tensor x = call.input(0);
+  const Tensor out = call.output(x.dtype, shape);
+  if (out.count() == 0) return;
+  copy_rows(out, dense(call, x, x.dtype), {starts.inner, {1, 1}, starts.inner & -starts.inner},
+            starts);
+}
+
 // These give row-major places in input 0, in the shape of what they select.
 
-Tensor slices(const Call& call, std::size_t axis, bool may_count_back) {
-  Sizes shape = call.input(0).shape;
-  const Tensor index = call.input(1);
-  const Index size = shape[axis];
-  const Index inner = inner_size(shape, axis);
-  const Index count = index.count();
-  const Index* chosen = checked(call, index, size, may_count_back);
-  shape.insert(shape.erase(shape.begin() + axis), index.shape.begin(), index.shape.end());
-  return fill_rows<Index>(call.scratch(Dtype::i64, shape), inner, [=] __device__(Index slice) {
-    return [first = (slice / count * size + chosen[slice % count]) * inner](Index at) {
-      return first + at;
-    };
-  });
-}
-
 Tensor selected(const Call& call) {
-  require(call.input(1).rank() == 1, "the index must be a vector");
-  return slices(call, resolve_axis(call.attribute("axis").integer, call.input(0).rank()), true);
-}
-
-Tensor table_rows(const Call& call) {
-  require(call.input(0).rank() == 2, "the table must be a matrix");
-  return slices(call, 0, false);
+  const Slices slices = selected_slices(call);
+  const Slices::Starts starts = slices.starts;
+  return fill_rows<Index>(call.scratch(Dtype::i64, slices.shape), starts.inner,
+                          [=] __device__(Index slice) {
+                            return [first = starts(slice).of[1]](Index at) { return first + at; };
+                          });
 }
 
 Tensor along_axis(const Call& call) {
@@ -209,8 +238,8 @@ void masked_scatter(const Call& call) {
 
 Ops indexing_ops() {
   return {
-      {"index_select", entry<gather<selected>>},
-      {"embedding", entry<gather<table_rows>>},
+      {"index_select", entry<gather_slices<selected_slices>>},
+      {"embedding", entry<gather_slices<table_rows>>},
       {"take_along_axis", entry<gather<along_axis>>},
       {"gather_nd", entry<gather<by_coordinates>>},
       {"put_along_axis", entry<put_along_axis>},

@@ -18,12 +18,17 @@ void softmax(const Call& call) {
   const Index inner = split[2];
   // A run of neighbours is one line, or else an element of each of the lines that interleave.
   const Index run = inner == 1 ? length : inner;
-  const Index step = inner == 1 ? 0 : 1;
-  fill_rows<T>(call.output(call.input(0).dtype, shape), run, [=] __device__(Index row) {
-    return [=, in = x + row * run, first = inner == 1 ? row : row / length * inner](Index at) -> T {
-      const Index line = first + at * step;
-      const T shifted = in[at] - peak[line];
-      return takes_log ? shifted - ::log(sum[line]) : ::exp(shifted) / sum[line];
+  map_rows(call.output(call.input(0).dtype, shape), x, run, [=] __device__(Index row) {
+    const Index line = inner == 1 ? row : row / length * inner;
+    return [peaks = Beside<T>{peak + line, inner > 1},
+            sums = Beside<T>{sum + line, inner > 1}]<int width>(Index at, Pack<T, width>& pack) {
+      const auto largest = peaks.template at<width>(at);
+      const auto total = sums.template at<width>(at);
+      for (int i = 0; i < width; ++i) {
+        const T shifted = pack.items[i] - largest.items[i];
+        pack.items[i] =
+            takes_log ? shifted - ::log(total.items[i]) : ::exp(shifted) / total.items[i];
+      }
     };
   });
 }
@@ -43,18 +48,23 @@ void normalize(const Call& call, const T* x, const T* mean, const T* variance, C
   const T* bias = operand<T>(call, first_affine + 1, &features);
   const auto eps = static_cast<T>(call.attribute("eps").real);
   // A run of neighbours has one set of statistics, and one feature or consecutive ones.
-  const Index step = feature.span == 1 ? 1 : 0;
-  const Index run = step == 1 ? row.span : feature.span;
-  fill_rows<T>(call.output(call.input(0).dtype, call.input(0).shape), run,
-               [=] __device__(Index number) {
-                 const Index start = number * run;
-                 return [=, centre = mean[row(start)], scale = ::rsqrt(variance[row(start)] + eps),
-                         first = feature(start)](Index at) -> T {
-                   const T unit = (x[start + at] - centre) * scale;
-                   return unit * (weight != nullptr ? weight[first + at * step] : 1) +
-                          (bias != nullptr ? bias[first + at * step] : 0);
-                 };
-               });
+  const bool varies = feature.span == 1;
+  const Index run = varies ? row.span : feature.span;
+  const Tensor out = call.output(call.input(0).dtype, call.input(0).shape);
+  map_rows(out, x, run, [=] __device__(Index number) {
+    const Index own = row(number * run);
+    return [=, centre = mean[own], scale = ::rsqrt(variance[own] + eps),
+            first = weight != nullptr ? feature(number * run) : 0]<int width>(
+               Index at, Pack<T, width>& pack) {
+      for (T& item : pack.items) item = (item - centre) * scale;
+      if (weight == nullptr) return;
+      const auto weights = Beside<T>{weight + first, varies}.template at<width>(at);
+      const auto biases = bias != nullptr ? Beside<T>{bias + first, varies}.template at<width>(at)
+                                          : Pack<T, width>{};
+      for (int i = 0; i < width; ++i)
+        pack.items[i] = pack.items[i] * weights.items[i] + biases.items[i];
+    };
+  });
 }
 
 // Each run of `length` neighbours has its own statistics.

@@ -2,37 +2,15 @@
 #include "kernels/support/compaction.cuh"
 #include "kernels/support/generate.cuh"
 #include "kernels/support/reduce.cuh"
+#include "kernels/support/sort.cuh"
 
 namespace lockstep::kernels {
 namespace {
 
-constexpr Index nan_key = INT64_MAX;
-
-// An integer that orders as the element with these bits does: the zeros are equal, and NaN is last.
-// With `reverses` the order of numbers is the opposite.
-struct Key {
-  Index magnitude_bits;
-  Index infinity = 0;  // for floats
-  Index flip;
-
-  explicit Key(Dtype dtype, bool reverses = false)
-      : magnitude_bits(significant_bits(dtype)), flip(reverses ? -1 : 0) {
-    constexpr Index infinities[] = {0x7c00, 0x7f80, 0x7f800000, 0x7ff0000000000000};
-    if (is_float(dtype))
-      infinity = infinities[static_cast<int>(dtype) - static_cast<int>(Dtype::f16)];
-  }
-
-  __device__ Index operator()(Index bits) const {
-    if (infinity == 0) return bits ^ flip;
-    const Index magnitude = bits & magnitude_bits;
-    return magnitude > infinity ? nan_key : (bits < 0 ? -magnitude : magnitude) ^ flip;
-  }
-};
-
 // In row-major order.
 const Index* keys_of(const Call& call, const Tensor& x) {
   const AnyInput<Index> bits(dense(call, x, x.dtype));
-  const Key key(x.dtype);
+  const Key<Index> key(x.dtype);
   return generate<Index>(call, x.shape, [=] __device__(Index i) { return key(bits[i]); })
       .as<Index>();
 }
@@ -42,80 +20,20 @@ void take_at_offsets(const Call& call, const Tensor& out, const Tensor& x, const
   take(call, out, Tensor::row_major(x.data, x.dtype, {}), offsets);
 }
 
-// The first place in [low, high) for which `is_before` is false.
-template <class IsBefore>
-__device__ Index partition_point(Index low, Index high, const IsBefore& is_before) {
-  while (low < high) {
-    const Index middle = low + ((high - low) >> 1);
-    if (is_before(middle)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
-struct Entries {
-  Index* keys;
-  Index* places;
-};
-
 // Lines along the last axis. A place is a row-major index into them.
 struct Lines {
   const Call& call;
   Tensor x;
   Index length;
-  Index count;
-  const Index* keys = keys_of(call, x);
 
   static Lines along_axis(const Call& call, std::size_t& axis) {
     axis = resolve_axis(call.attribute("axis").integer, call.input(0).rank());
     const Tensor x = call.input(0).with_axis_last(axis);
-    return {call, x, x.shape.back(), product({x.shape.begin(), x.shape.end() - 1})};
+    return {call, dense(call, x, x.dtype), x.shape.back()};
   }
 
-  // A stable merge sort, in which each element finds its rank in the neighbouring run. It starts
-  // from runs of a warp's size, whose elements count those that precede them.
-  [[nodiscard]] Tensor sorted_places(bool descending) const {
-    const auto room = [&] { return call.scratch(Dtype::i64, x.shape).as<Index>(); };
-    Entries to{room(), room()};
-    Entries from = length > warp_size ? Entries{room(), room()} : Entries{};
-    const Index* key = keys;
-    const Index size = length;
-    const Index flip = descending ? -1 : 0;
-    for_each_in_rows(x.count(), size, [=] __device__(Index row) {
-      return [=, line = row * size](Index at) {
-        const Index start = line + (at & -warp_size);
-        const int position = static_cast<int>(at) & (warp_size - 1);
-        const auto others = static_cast<int>(min(Index{warp_size}, line + size - start));
-        const Index own = key[line + at] ^ flip;
-        int rank = 0;
-        for (int other = 0; other < others; ++other) {
-          const Index theirs = key[start + other] ^ flip;
-          rank += (other < position ? theirs <= own : theirs < own) ? 1 : 0;
-        }
-        to.keys[start + rank] = own;
-        to.places[start + rank] = line + at;
-      };
-    });
-    for (Index run = warp_size; run < length; run *= 2) {
-      std::swap(from, to);
-      for_each_in_rows(x.count(), size, [=] __device__(Index row) {
-        return [=, line = row * size, sorted = from.keys + row * size](Index at) {
-          const Index start = at & -(2 * run);
-          const Index middle = min(start + run, size);
-          const Index own = sorted[at];
-          const bool is_left = at < middle;
-          const Index found = partition_point(
-              is_left ? middle : start, is_left ? min(middle + run, size) : middle,
-              [&](Index other) { return is_left ? sorted[other] < own : sorted[other] <= own; });
-          to.keys[line + at + found - middle] = own;
-          to.places[line + at + found - middle] = from.places[line + at];
-        };
-      });
-    }
-    return Tensor::row_major(to.places, Dtype::i64, x.shape);
+  [[nodiscard]] Tensor sorted(bool descending) const {
+    return sorted_places(call, x, length, descending);
   }
 
   // `places` has the axis last, and the outputs have it at `axis`.
@@ -148,38 +66,52 @@ struct LargestKey {
   [[nodiscard]] __device__ Index finish(Index total) const { return total; }
 };
 
-// Minus the position of an element that has its row's best key.
-struct EarlinessOfBest {
+// In these two, the low bits are the complement of the position, so that the earliest is largest.
+struct KeyAndEarliness {
   using Positional = void;
-  Key key;
+  Key<std::int32_t> key;
 
-  __device__ Index operator()(Position at, Index bits, Index best) const {
-    return key(bits) == best ? -at.index : INT64_MIN;
+  __device__ Index operator()(Position at, std::int32_t bits) const {
+    return with_position(key(bits), ~at.index);
   }
 };
 
-Tensor best_keys(const Call& call, const Tensor& x, const Axes& axes, Key key) {
-  require(axes.terms > 0, "an empty row has no such element");
-  Tensor best = call.scratch(Dtype::i64, axes.out_shape);
-  reduce<Index, AnyInput<Index>>(call, LargestKey(), key, axes.marks, best, x);
-  return best;
-}
+struct EarlinessOfBest {
+  using Positional = void;
+  Key<Index> key;
+
+  __device__ Index operator()(Position at, Index bits, Index best) const {
+    return key(bits) == best ? ~at.index : INT64_MIN;
+  }
+};
 
 // Finds the first largest or smallest element of each row, or its first NaN.
 void extreme(const Call& call, bool smallest, bool gives_position) {
   const Tensor x = call.input(0);
   const Axes axes(call, x.shape);
-  const Key key(x.dtype, smallest);
-  const Tensor best = best_keys(call, x, axes, key);
+  require(axes.terms > 0, "an empty row has no such element");
   const Tensor found = gives_position ? call.output(Dtype::i64, axes.out_shape)
                                       : call.scratch(Dtype::i64, axes.out_shape);
-  reduce<Index, AnyInput<Index>, Index>(call, LargestKey(), EarlinessOfBest{key}, axes.marks, found,
-                                        x, axes.beside(best, x.shape));
+  const bool takes_one_pass = fits_with_position(x.dtype, axes.terms);
+  if (takes_one_pass) {
+    reduce<Index, AnyInput<std::int32_t>>(call, LargestKey(),
+                                          KeyAndEarliness{Key<std::int32_t>(x.dtype, smallest)},
+                                          axes.marks, found, x);
+  } else {
+    const Key<Index> key(x.dtype, smallest);
+    const Tensor best = call.scratch(Dtype::i64, axes.out_shape);
+    reduce<Index, AnyInput<Index>>(call, LargestKey(), key, axes.marks, best, x);
+    reduce<Index, AnyInput<Index>>(call, LargestKey(),
+                                   About<EarlinessOfBest, Index>{{key}, best.as<Index>()},
+                                   axes.marks, found, x);
+  }
+  const Index position_bits = takes_one_pass ? UINT32_MAX : INT64_MAX;
   const Indexer<1> kept = indexer_of(select_axes(x, axes.marks, false));
   const Indexer<1> reduced = indexer_of(select_axes(x, axes.marks, true));
   Index* at = found.as<Index>();
   for_each_index(found.count(), [=] __device__(Index i) {
-    at[i] = gives_position ? -at[i] : kept(i).of[0] + reduced(-at[i]).of[0];
+    const Index position = ~at[i] & position_bits;
+    at[i] = gives_position ? position : kept(i).of[0] + reduced(position).of[0];
   });
   if (!gives_position) take_at_offsets(call, call.output(x.dtype, axes.out_shape), x, found);
 }
@@ -197,15 +129,17 @@ void median(const Call& call) {
   const Tensor reduced = select_axes(input, axes.marks, true);
   x.shape.insert(x.shape.end(), reduced.shape.begin(), reduced.shape.end());
   x.strides.insert(x.strides.end(), reduced.strides.begin(), reduced.strides.end());
-  const Lines lines{call, x, axes.terms, product(axes.out_shape)};
+  x = dense(call, x, x.dtype);
 
-  const Index* sorted = lines.sorted_places(false).as<Index>();
-  const Index* keys = lines.keys;
-  const Index length = lines.length;
+  const Index length = axes.terms;
+  const Index* sorted = sorted_places(call, x, length, false).as<Index>();
+  const AnyInput<Index> bits(x);
+  const Key<Index> key(x.dtype);
   const bool has_nans = is_float(x.dtype);
   const Tensor places = generate<Index>(call, axes.out_shape, [=] __device__(Index i) {
     const Index last = sorted[(i + 1) * length - 1];
-    return has_nans && keys[last] == nan_key ? last : sorted[i * length + (length - 1) / 2];
+    return has_nans && key(bits[last]) == nan_key<Index> ? last
+                                                         : sorted[i * length + (length - 1) / 2];
   });
   take(call, call.output(x.dtype, axes.out_shape), x, places);
 }
@@ -214,7 +148,7 @@ template <bool gives_positions>
 void sort(const Call& call) {
   std::size_t axis = 0;
   const Lines lines = Lines::along_axis(call, axis);
-  const Tensor places = lines.sorted_places(call.flag("descending"));
+  const Tensor places = lines.sorted(call.flag("descending"));
   gives_positions ? lines.give_positions(places, axis) : lines.give_values(places, axis);
 }
 
@@ -223,7 +157,7 @@ void topk(const Call& call) {
   const Lines lines = Lines::along_axis(call, axis);
   const Index k = call.attribute("k").integer;
   require(k >= 0 && k <= lines.length, "k is out of range");
-  const Tensor places = lines.sorted_places(call.flag("largest")).narrow(lines.x.rank() - 1, 0, k);
+  const Tensor places = lines.sorted(call.flag("largest")).narrow(lines.x.rank() - 1, 0, k);
   lines.give_values(places, axis);
   lines.give_positions(places, axis);
 }
@@ -231,7 +165,7 @@ void topk(const Call& call) {
 template <class Bits>
 void running_max(const LinePairs& lines, const Tensor& x, Bits* values, Index* positions) {
   const AnyInput<Index> in(x);
-  const Key key(x.dtype);
+  const Key<Index> key(x.dtype);
   for_each_index(lines.count, [=] __device__(Index line) {
     Offsets<2> at = lines.starts(line);
     Index best = in[at.of[1]];
@@ -260,13 +194,12 @@ void cummax(const Call& call) {
 void unique(const Call& call) {
   const Tensor x = call.input(0);
   const Index count = x.count();
-  const Lines lines{call, x, count, 1};
-  const Index* sorted = lines.sorted_places(false).as<Index>();
-  const Index* keys = lines.keys;
+  const Index* sorted = sorted_places(call, x, count, false).as<Index>();
+  const Index* keys = keys_of(call, x);
   const bool has_nans = is_float(x.dtype);
   const Hits firsts = find_hits(call, generate<bool>(call, {count}, [=] __device__(Index i) {
                                   return i == 0 || keys[sorted[i]] != keys[sorted[i - 1]] ||
-                                         (has_nans && keys[sorted[i]] == nan_key);
+                                         (has_nans && keys[sorted[i]] == nan_key<Index>);
                                 }));
   const Index distinct = firsts.count;
   Index* starts = call.scratch(Dtype::i64, {distinct}).as<Index>();

@@ -38,7 +38,7 @@ void matmul(const Call& call) {
   if (call.input(0).rank() > 1) shape.push_back(rows);
   if (call.input(1).rank() > 1) shape.push_back(columns);
   const AnyOutput<T> out(call.output(call.input(0).dtype, shape));
-  multiply<T>(sizes, factors, StoreProduct<T>{out, columns});
+  multiply<T, Second::row_major>(sizes, factors, StoreProduct<T>{out, columns});
 }
 
 template <class T>
@@ -53,8 +53,8 @@ void linear(const Call& call) {
   const BroadcastFactors<T> factors{{operand<T>(call, 0), operand<T>(call, 1)}, {{}, {}}, {}};
   const T* bias = operand<T>(call, 2, &biases);
   const AnyOutput<T> out(call.output(call.input(0).dtype, shape));
-  multiply<T>({1, product({shape.begin(), shape.end() - 1}), width, depth, true}, factors,
-              StoreProduct<T>{out, width, bias});
+  multiply<T, Second::transposed>({1, product({shape.begin(), shape.end() - 1}), width, depth},
+                                  factors, StoreProduct<T>{out, width, bias});
 }
 
 // One spatial axis of a convolution.
@@ -75,12 +75,17 @@ struct Sweep {
     return count;
   }
 
-  // -1 for padding.
-  [[nodiscard]] __device__ Index source(Index at, Index tap) const {
-    Index from =
-        is_transposed ? at + padding - tap * dilation : at * stride - padding + tap * dilation;
-    if (is_transposed) from = from >= 0 && from % stride == 0 ? from / stride : -1;
-    return from < size ? from : -1;
+  // Where an output's first tap lies, and how far each next one is. `source` makes positions of
+  // these.
+  [[nodiscard]] __device__ Index origin(Index at) const {
+    return is_transposed ? at + padding : at * stride - padding;
+  }
+  [[nodiscard]] __device__ Index step() const { return is_transposed ? -dilation : dilation; }
+
+  // Gives false for padding.
+  __device__ bool source(Index& place) const {
+    if (is_transposed) place = place >= 0 && place % stride == 0 ? place / stride : -1;
+    return static_cast<std::uint64_t>(place) < static_cast<std::uint64_t>(size);
   }
 };
 
@@ -118,29 +123,39 @@ void convolve(const Call& call, std::size_t axes, bool is_transposed) {
   const Index area = down.size * across.size;
   const Index channel_step = is_transposed ? outputs * taps : taps;
   const Index filter_step = is_transposed ? taps : inputs * taps;
+  // In the order in which a thread reads them, with a pack for its filters.
+  const T* arranged =
+      generate<T>(call, {groups * tiles, taps, inputs, tile}, [=] __device__(Index i) {
+        const Index set = i / tile / inputs / taps;
+        return weight[set / tiles * inputs * outputs * taps +
+                      min(set % tiles * tile + i % tile, outputs - 1) * filter_step +
+                      i / tile % inputs * channel_step + i / tile / inputs % taps];
+      }).template as<T>();
   for_each_index(in[0] * groups * tiles * height * width, [=] __device__(Index i) {
     const Index y = i / width % height;
     const Index first = i / width / height % tiles * tile;  // among its group's filters
     const Index slab = i / width / height / tiles;          // a group of one image
     const Index group = slab % groups;
-    const T* weights[tile];
-    T totals[tile];
-    for (int k = 0; k < tile; ++k) {
-      const Index filter = min(first + k, outputs - 1);
-      weights[k] = weight + group * inputs * outputs * taps + filter * filter_step;
-      totals[k] = bias != nullptr ? bias[group * outputs + filter] : 0;
-    }
+    const T* weights = arranged + (group * tiles * tile + first) * taps * inputs;
+    T totals[tile] = {};
+    for (int k = 0; bias != nullptr && k < tile; ++k)
+      totals[k] = bias[group * outputs + min(first + k, outputs - 1)];
+    const Index left = across.origin(i % width);
 #pragma unroll 1
-    for (Index tap_y = 0; tap_y < down.taps; ++tap_y) {
-      const Index row = down.source(y, tap_y);
+    for (Index tap_y = 0; tap_y < down.taps; ++tap_y, weights += across.taps * inputs * tile) {
+      Index row = down.origin(y) + tap_y * down.step();
+      if (!down.source(row)) continue;
+      const T* line = x + slab * inputs * area + row * across.size;
 #pragma unroll 1
-      for (Index tap_x = 0; row >= 0 && tap_x < across.taps; ++tap_x) {
-        const Index column = across.source(i % width, tap_x);
-        const T* pixel = x + slab * inputs * area + row * across.size + column;
-        Index at = tap_y * across.taps + tap_x;
+      for (Index tap_x = 0; tap_x < across.taps; ++tap_x) {
+        Index column = left + tap_x * across.step();
+        if (!across.source(column)) continue;
+        const T* pixel = line + column;
+        const T* next = weights + tap_x * inputs * tile;
 #pragma unroll 1
-        for (Index c = column >= 0 ? inputs : 0; c > 0; --c, pixel += area, at += channel_step) {
-          for (int k = 0; k < tile; ++k) totals[k] += *pixel * weights[k][at];
+        for (const T* end = next + inputs * tile; next != end; next += tile, pixel += area) {
+          const Pack<T, tile> pack = load_pack<tile>(next, 0);
+          for (int k = 0; k < tile; ++k) totals[k] += *pixel * pack.items[k];
         }
       }
     }

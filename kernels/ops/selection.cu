@@ -30,6 +30,17 @@ struct WriteCoordinates : Columns {
   }
 };
 
+// Both coordinates in a matrix make one store.
+struct WritePairs {
+  Index* matrix;
+  std::uint32_t columns;
+
+  __device__ void operator()(Index ordinal, std::uint32_t index) const {
+    const std::uint32_t row = index / columns;
+    store_pack(matrix, 2 * ordinal, Pack<Index, 2>{row, index - row * columns});
+  }
+};
+
 void nonzero(const Call& call) {
   const Tensor x = call.input(0);
   const bool as_tuple = call.flag("as_tuple");
@@ -48,7 +59,9 @@ void nonzero(const Call& call) {
   switch (x.count() <= UINT32_MAX ? rank : -1) {
     case 0: return;
     case 1: return emit_hits(hits, WriteCoordinates<1>{columns});
-    case 2: return emit_hits(hits, WriteCoordinates<2>{columns});
+    case 2:
+      return as_tuple ? emit_hits(hits, WriteCoordinates<2>{columns})
+                      : emit_hits(hits, WritePairs{matrix, static_cast<std::uint32_t>(x.shape[1])});
     case 3: return emit_hits(hits, WriteCoordinates<3>{columns});
     default: return emit_hits(hits, WriteCoordinates<0>{columns});
   }

@@ -30,10 +30,7 @@ struct Reducing {
   // The term also gets an earlier result for its row.
   template <class Term>
   Tensor sum_about(const Tensor& earlier, Term term) const {
-    Tensor totals = call.scratch(dtype_for<T>, axes.out_shape);
-    reduce<T, AnyInput<T>, T>(call, Sum<T>(), term, axes.marks, totals, x,
-                              axes.beside(earlier, x.shape));
-    return totals;
+    return over(Sum<T>(), About<Term, T>{term, earlier.as<T>()});
   }
 
   void give(const Tensor& result) const {
@@ -156,26 +153,35 @@ struct ScanLines {
   }
 };
 
-// A warp takes each line, 32 elements at a time.
-template <class Reducer>
+// A warp takes each line, with a pack for each lane at a time.
+template <class Reducer, int width>
 __global__ void scan_kernel(const __grid_constant__ ScanLines<Reducer> scan) {
   using T = Reducer::Accumulator;
+  constexpr Index turn = Index{warp_size} * width;
   const Reducer reducer;
   const auto& [lines, out, in] = scan;
   const int lane = static_cast<int>(threadIdx.x % warp_size);
   for (Index line = thread_index() / warp_size; line < lines.count;
        line += thread_count() / warp_size) {
-    Offsets<2> at = lines.further(lines.starts(line), lane);
+    Offsets<2> at = lines.further(lines.starts(line), Index{lane} * width);
     T carried = reducer.start();
-    for (Index i = lane; i - lane < lines.length;
-         i += warp_size, at = lines.further(at, warp_size)) {
-      T total = i < lines.length ? in[at.of[1]] : reducer.start();
+    for (Index left = lines.length; left > 0; left -= turn, at = lines.further(at, turn)) {
+      const bool is_inside = Index{lane} * width < left;
+      Pack<T, width> pack = is_inside ? load_pack<width>(in, at.of[1]) : Pack<T, width>{};
+      for (int i = 1; i < width; ++i)
+        pack.items[i] = reducer.combine(pack.items[i - 1], pack.items[i]);
+      T total = pack.items[width - 1];
       for (int distance = 1; distance < warp_size; distance *= 2) {
         const T earlier = __shfl_up_sync(whole_warp, total, distance);
         if (lane >= distance) total = reducer.combine(earlier, total);
       }
       total = reducer.combine(carried, total);
-      if (i < lines.length) out.set(at.of[0], total);
+      if constexpr (width > 1) {
+        const T earlier = __shfl_up_sync(whole_warp, total, 1);
+        for (T& item : pack.items) item = reducer.combine(lane > 0 ? earlier : carried, item);
+      }
+      pack.items[width - 1] = total;
+      if (is_inside) out.set(at.of[0], pack);
       carried = __shfl_sync(whole_warp, total, warp_size - 1);
     }
   }
@@ -190,11 +196,13 @@ void scan(const Call& call) {
   const LinePairs lines(out, x, axis);
   const ScanLines<Reducer> body{lines, AnyOutput<T>(out), AnyInput<T>(x)};
   // Where lines are neighbours in memory, one thread each already coalesces.
-  if (lines.length < warp_size || lines.steps[0] >= warp_size) {
-    for_each_index(lines.count, body);
-  } else {
-    launch(scan_kernel<Reducer>, lines.count * warp_size, body);
-  }
+  if (lines.length < warp_size || lines.steps[0] >= warp_size)
+    return for_each_index(lines.count, body);
+  constexpr int width = pack_width<T>;
+  const bool is_packed = lines.steps[0] == 1 && lines.steps[1] == 1 && lines.length % width == 0 &&
+                         lines.starts.is_aligned(width) && is_pack_aligned(x, width);
+  launch(is_packed ? scan_kernel<Reducer, width> : scan_kernel<Reducer, 1>, lines.count * warp_size,
+         body);
 }
 
 }  // namespace

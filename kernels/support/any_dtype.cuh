@@ -6,7 +6,16 @@
 // converted copy of its operand, at the price of a branch that all threads take alike.
 namespace lockstep::kernels {
 
-// Reads floats as a float type T. An integer T gets an integer's value, or a float's bits.
+template <class To, class From, int width>
+__device__ Pack<To, width> convert_pack(Pack<From, width> pack) {
+  Pack<To, width> result;
+#pragma unroll
+  for (int i = 0; i < width; ++i) result.items[i] = static_cast<To>(widen(pack.items[i]));
+  return result;
+}
+
+// Reads floats as a float type T. An integer T gets an integer's value, or a float's bits. T is at
+// least as large as the dtype.
 template <class T>
 struct AnyInput {
   const void* data;
@@ -14,25 +23,34 @@ struct AnyInput {
 
   explicit AnyInput(const Tensor& tensor) : data(tensor.data), dtype(tensor.dtype) {}
 
-  __device__ T operator[](Index i) const {
+  __device__ T operator[](Index i) const { return pack<1>(i).items[0]; }
+
+  template <int width>
+  [[nodiscard]] __device__ Pack<T, width> pack(Index first) const {
     if constexpr (std::is_floating_point_v<T>) {
-      if (sizeof(T) == 8 && dtype == Dtype::f64) return as<double>(i);
-      if (dtype == Dtype::f32) return as<float>(i);
-      return dtype == Dtype::f16 ? widen(as<__half>(i)) : widen(as<__nv_bfloat16>(i));
+      if (sizeof(T) == 8 && dtype == Dtype::f64) return as<T, width>(first);
+      if (dtype == Dtype::f32) return as<float, width>(first);
+      return dtype == Dtype::f16 ? as<__half, width>(first) : as<__nv_bfloat16, width>(first);
     } else {
-      if (dtype == Dtype::i32 || dtype == Dtype::f32) return as<std::int32_t>(i);
-      if (dtype <= Dtype::u8) return as<std::uint8_t>(i);
-      if (dtype == Dtype::i64 || dtype == Dtype::f64) return as<std::int64_t>(i);
-      return dtype == Dtype::i8 ? as<std::int8_t>(i) : as<std::int16_t>(i);
+      if (dtype == Dtype::i32 || dtype == Dtype::f32) return as<std::int32_t, width>(first);
+      if (dtype <= Dtype::u8) return as<std::uint8_t, width>(first);
+      if (sizeof(T) == 8 && (dtype == Dtype::i64 || dtype == Dtype::f64))
+        return as<T, width>(first);
+      return dtype == Dtype::i8 ? as<std::int8_t, width>(first) : as<std::int16_t, width>(first);
     }
   }
 
  private:
-  template <class Stored>
-  [[nodiscard]] __device__ Stored as(Index i) const {
-    return static_cast<const Stored*>(data)[i];
+  template <class Stored, int width>
+  [[nodiscard]] __device__ Pack<T, width> as(Index first) const {
+    return convert_pack<T>(load_pack<width>(static_cast<const Stored*>(data), first));
   }
 };
+
+template <int width, class T>
+__device__ Pack<T, width> load_pack(AnyInput<T> in, Index first) {
+  return in.template pack<width>(first);
+}
 
 // Holds T, or for float also a half type.
 template <class T>
@@ -42,13 +60,21 @@ struct AnyOutput {
 
   explicit AnyOutput(const Tensor& tensor) : data(tensor.data), dtype(tensor.dtype) {}
 
-  __device__ void set(Index i, T value) const {
+  __device__ void set(Index i, T value) const { set(i, Pack<T, 1>{value}); }
+
+  template <int width>
+  __device__ void set(Index first, Pack<T, width> pack) const {
     if constexpr (std::is_same_v<T, float>) {
-      if (dtype == Dtype::f16) return void(static_cast<__half*>(data)[i] = __half(value));
-      if (dtype == Dtype::bf16)
-        return void(static_cast<__nv_bfloat16*>(data)[i] = __nv_bfloat16(value));
+      if (dtype != Dtype::f32)
+        return dtype == Dtype::f16 ? as<__half>(first, pack) : as<__nv_bfloat16>(first, pack);
     }
-    static_cast<T*>(data)[i] = value;
+    as<T>(first, pack);
+  }
+
+ private:
+  template <class Stored, int width>
+  __device__ void as(Index first, Pack<T, width> pack) const {
+    store_pack(static_cast<Stored*>(data), first, convert_pack<Stored>(pack));
   }
 };
 

@@ -18,19 +18,26 @@ __global__ void mark_kernel(const Bits* data, const __grid_constant__ Indexer<1>
   const int lane = static_cast<int>(threadIdx.x % warp_size);
 #pragma unroll 1
   for (Index word = thread_index(); (word - lane) * warp_size < count; word += thread_count()) {
-    Index index = (word - lane) * warp_size + lane;
-    const auto words =
-        static_cast<int>(min(Index{warp_size}, ceil_div(count - index + lane, warp_size)));
+    const Index first = (word - lane) * warp_size;
+    const auto words = static_cast<int>(min(Index{warp_size}, ceil_div(count - first, warp_size)));
     unsigned kept = 0;
-    int total = 0;
-#pragma unroll 1
-    for (int i = 0; i < words; ++i, index += warp_size) {
-      const bool hit =
-          index < count && (data[dense ? index : indexer(index).of[0]] & significant) != 0;
-      const unsigned hits = __ballot_sync(whole_warp, hit);
+    const auto take_word = [&](int i, Bits element) {
+      const unsigned hits = __ballot_sync(whole_warp, (element & significant) != 0);
       if (i == lane) kept = hits;
-      total += __popc(hits);
+    };
+    if (dense && first + Index{warp_size} * warp_size <= count) {
+#pragma unroll
+      for (int i = 0; i < warp_size; ++i) take_word(i, data[first + lane + Index{i} * warp_size]);
+    } else {
+#pragma unroll 1
+      for (int i = 0; i < words; ++i) {
+        const Index index = first + lane + Index{i} * warp_size;
+        take_word(i, index < count ? data[indexer(index).of[0]] : 0);
+      }
     }
+    int total = __popc(kept);
+    for (int distance = warp_size / 2; distance > 0; distance /= 2)
+      total += __shfl_xor_sync(whole_warp, total, distance);
     if (lane < words) bits[word] = kept;
     if (lane == 0) totals[word / warp_size] = total;
   }

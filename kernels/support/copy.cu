@@ -1,5 +1,6 @@
 #include "kernels/support/copy.hpp"
 
+#include "kernels/support/by_rows.cuh"
 #include "kernels/support/map.cuh"
 
 namespace lockstep::kernels {
@@ -27,6 +28,26 @@ void convert(const Tensor& to, const Tensor& from) {
       map<To, From>(Identity(), to, from);
     }
   });
+}
+
+struct RowStarts {
+  Indexer<2> elements;
+
+  __device__ Offsets<2> operator()(Index row) const { return elements(row * elements.sizes[0]); }
+};
+
+void copy_bits(const Tensor& to, const Tensor& from) {
+  const Indexer<2> elements(to.shape, {&to.strides, &from.strides});
+  // In a shorter row, no thread has two elements to share its offsets.
+  if (elements.rank == 1 || elements.sizes[0] <= warp_size)
+    return with_bits(to.dtype, [&]<class T>(T) { map<T, T>(Identity(), to, from); });
+  Index strides = 16;
+  for (int axis = 1; axis < elements.rank; ++axis)
+    strides |= elements.strides[axis][0] | elements.strides[axis][1];
+  copy_rows(
+      to, from,
+      {elements.sizes[0], {elements.strides[0][0], elements.strides[0][1]}, strides & -strides},
+      RowStarts{elements});
 }
 
 struct Choose {
@@ -104,7 +125,7 @@ void choose(const Call& call, const Tensor& out, const Tensor& condition, const 
 
 void copy(const Tensor& to, const Tensor& from) {
   if (to.dtype == from.dtype) {
-    with_bits(to.dtype, [&]<class T>(T) { map<T, T>(Identity(), to, from); });
+    copy_bits(to, from.expand(to.shape));
   } else {
     with_number(from.dtype, [&]<class From>(From) { convert<From>(to, from); });
   }
@@ -133,13 +154,14 @@ void fill(const Tensor& out, const LockstepAttribute& value) {
 }
 
 void fill(const Tensor& out, std::int64_t value) {
+  if (value == 0 && out.is_row_major())
+    return check(cudaMemset(out.data, 0, out.count() * size_of(out.dtype)));
   fill(out, LockstepAttribute{
                 .kind = LOCKSTEP_INTEGER, .integer = value, .real = static_cast<double>(value)});
 }
 
-Tensor dense(const Call& call, const Tensor& tensor, Dtype dtype) {
-  if (tensor.dtype == dtype &&
-      tensor.strides == Tensor::row_major(nullptr, dtype, tensor.shape).strides)
+Tensor dense(const Call& call, const Tensor& tensor, Dtype dtype, int width) {
+  if (tensor.dtype == dtype && tensor.is_row_major() && is_pack_aligned(tensor, width))
     return tensor;
   Tensor result = call.scratch(dtype, tensor.shape);
   copy(result, tensor);

@@ -13,8 +13,8 @@ void copy(const Tensor& to, const Tensor& from);
 void fill(const Tensor& out, const LockstepAttribute& value);
 void fill(const Tensor& out, std::int64_t value);
 
-// The same as `converted`, and also row-major.
-Tensor dense(const Call& call, const Tensor& tensor, Dtype dtype);
+// The same as `converted`, and also row-major and aligned for packs of that width.
+Tensor dense(const Call& call, const Tensor& tensor, Dtype dtype, int width = 1);
 
 // The tensor itself if it has that dtype, and a converted copy in scratch memory otherwise.
 Tensor converted(const Call& call, const Tensor& tensor, Dtype dtype);

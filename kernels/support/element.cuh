@@ -3,6 +3,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "kernels/support/tensor.hpp"
@@ -53,7 +54,32 @@ struct alignas(sizeof(T) * width) Pack {
   T items[width];
 };
 
-// Each of these calls visit(T{}) with the element type for a dtype.
+// From element `first`, whose address must be a multiple of the pack's size.
+template <int width, class T>
+__device__ Pack<T, width> load_pack(const T* data, Index first) {
+  return *reinterpret_cast<const Pack<T, width>*>(data + first);
+}
+
+template <class T, int width>
+__device__ void store_pack(T* data, Index first, Pack<T, width> pack) {
+  *reinterpret_cast<Pack<T, width>*>(data + first) = pack;
+}
+
+// Beside the branches for other dtypes, nvcc would split this store in four.
+inline __device__ void store_pack(float* data, Index first, Pack<float, 4> pack) {
+  const auto [x, y, z, w] = pack.items;
+  __stwb(reinterpret_cast<float4*>(data + first), {x, y, z, w});
+}
+
+// As many elements as make the largest type fill a 16-byte load. More than 8 only lengthens code.
+template <class... T>
+constexpr int pack_width = 16 / std::max({std::size_t{2}, sizeof(T)...});
+
+inline bool is_pack_aligned(const Tensor& tensor, Index width) {
+  return reinterpret_cast<std::uintptr_t>(tensor.data) % (width * size_of(tensor.dtype)) == 0;
+}
+
+// Each of these calls visit(T{}) with the element type for a dtype or size.
 
 template <class Visit>
 void with_float(Dtype dtype, const Visit& visit) {
@@ -66,15 +92,20 @@ void with_float(Dtype dtype, const Visit& visit) {
   }
 }
 
-// Unsigned and as large as the dtype: enough to move it, or for arithmetic that wraps.
 template <class Visit>
-void with_bits(Dtype dtype, const Visit& visit) {
-  switch (size_of(dtype)) {
+void with_size(Index bytes, const Visit& visit) {
+  switch (bytes) {
     case 1: return visit(std::uint8_t{});
     case 2: return visit(std::uint16_t{});
     case 4: return visit(std::uint32_t{});
     default: return visit(std::uint64_t{});
   }
+}
+
+// Unsigned and as large as the dtype: enough to move it, or for arithmetic that wraps.
+template <class Visit>
+void with_bits(Dtype dtype, const Visit& visit) {
+  with_size(size_of(dtype), visit);
 }
 
 template <class Visit>

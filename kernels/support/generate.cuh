@@ -1,7 +1,5 @@
 #pragma once
 
-#include <bit>
-
 #include "kernels/support/any_dtype.cuh"
 #include "kernels/support/copy.hpp"
 #include "kernels/support/launch.cuh"
@@ -20,47 +18,6 @@ void for_each_index(Index count, const Body& body) {
   launch(index_kernel<Body>, count, count, body);
 }
 
-// Each row is cut into stretches, and each stretch goes to 2^lane_bits neighbouring threads.
-struct Stretches {
-  static constexpr int turns = 8;
-
-  Index length;
-  int lane_bits;
-  Index in_row;
-  Index threads;
-
-  Stretches(Index rows, Index length)
-      : length(length),
-        lane_bits(std::bit_width<unsigned>(std::clamp<Index>(length, 1, warp_size) - 1)),
-        in_row(ceil_div(length, turns << lane_bits)),
-        threads(rows * in_row << lane_bits) {}
-};
-
-template <class Start>
-__global__ void row_kernel(Stretches plan, const __grid_constant__ Start start) {
-  const int lanes = 1 << plan.lane_bits;
-#pragma unroll 1
-  for (Index thread = thread_index(); thread < plan.threads; thread += thread_count()) {
-    const Index stretch = thread >> plan.lane_bits;
-    const Index row = stretch / plan.in_row;
-    const Index first = (stretch - row * plan.in_row) * Stretches::turns * lanes;
-    const Index end = min(first + Index{Stretches::turns} * lanes, plan.length);
-    const auto visit = start(row);
-#pragma unroll 1
-    for (Index column = first + (thread & (lanes - 1)); column < end; column += lanes)
-      visit(column);
-  }
-}
-
-// Calls start(row)(column) for `count` elements in rows of that length. Several columns share what
-// `start` works out, such as its divisions.
-template <class Start>
-void for_each_in_rows(Index count, Index length, const Start& start) {
-  if (count == 0) return;
-  const Stretches plan(count / length, length);
-  launch(row_kernel<Start>, plan.threads, plan, start);
-}
-
 template <class T>
 constexpr Dtype dtype_for = std::is_same_v<T, float>    ? Dtype::f32
                             : std::is_same_v<T, double> ? Dtype::f64
@@ -75,26 +32,6 @@ struct Store {
   __device__ void operator()(Index i) const { out.set(i, element(i)); }
 };
 
-template <class T, class Start>
-struct StoreRows {
-  AnyOutput<T> out;
-  Index length;
-  Start start;
-
-  __device__ auto operator()(Index row) const {
-    return [&out = out, first = row * length, element = start(row)](Index column) {
-      out.set(first + column, element(column));
-    };
-  }
-};
-
-// Fills a row-major tensor, in rows of that length, with start(row)(column).
-template <class T, class Start>
-Tensor fill_rows(Tensor out, Index length, const Start& start) {
-  for_each_in_rows(out.count(), length, StoreRows<T, Start>{AnyOutput<T>(out), length, start});
-  return out;
-}
-
 // A row-major scratch tensor of element(index).
 template <class T, class Element>
 Tensor generate(const Call& call, const Sizes& shape, const Element& element) {
@@ -103,10 +40,10 @@ Tensor generate(const Call& call, const Sizes& shape, const Element& element) {
   return out;
 }
 
-// The elements of a tensor as a row-major array of T.
+// The elements of a tensor as a row-major array of T, which is aligned for packs of up to four.
 template <class T>
 const T* dense_array(const Call& call, const Tensor& tensor) {
-  return dense(call, tensor, dtype_for<T>).template as<T>();
+  return dense(call, tensor, dtype_for<T>, 4).template as<T>();
 }
 
 template <class T>

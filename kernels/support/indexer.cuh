@@ -49,6 +49,16 @@ struct Indexer {
     return rank == 1;
   }
 
+  // Whether all offsets are multiples of `width`.
+  [[nodiscard]] bool is_aligned(Index width) const {
+    for (int axis = 0; axis < rank; ++axis) {
+      for (const Index stride : strides[axis]) {
+        if (stride % width != 0) return false;
+      }
+    }
+    return true;
+  }
+
   __device__ Offsets<operands> operator()(Index index) const {
     Offsets<operands> offsets{};
 #pragma unroll 1

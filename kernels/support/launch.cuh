@@ -23,6 +23,9 @@ inline void check(cudaError_t status) {
 }
 
 __host__ __device__ constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+__host__ __device__ constexpr Index whole_warps(Index threads) {
+  return (threads + warp_size - 1) & -Index{warp_size};
+}
 
 inline __device__ Index thread_index() {
   return static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
@@ -34,7 +37,7 @@ template <class... Parameters>
 void launch(void (*kernel)(Parameters...), Index threads,
             std::type_identity_t<Parameters>... arguments) {
   if (threads == 0) return;
-  const Index block = std::min<Index>(block_threads, ceil_div(threads, warp_size) * warp_size);
+  const Index block = std::min<Index>(block_threads, whole_warps(threads));
   const Index needed = ceil_div(threads, block);
   const Index blocks =
       std::min(needed, std::clamp<Index>(needed / max_turns, busy_blocks, INT32_MAX));

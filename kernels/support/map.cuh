@@ -12,18 +12,8 @@ namespace lockstep::kernels {
 template <class>
 using TensorOf = Tensor;
 
-// As many elements as make the largest type fill a 16-byte load. More than 8 only lengthens code.
-template <class... T>
-constexpr int pack_width = 16 / std::max({std::size_t{2}, sizeof(T)...});
-
 template <class Op>
 constexpr bool is_packable = !requires { typename Op::Unpacked; };
-
-template <int width>
-bool is_pack_aligned(const Tensor& tensor) {
-  return reinterpret_cast<std::uintptr_t>(tensor.data) % (Index{width} * size_of(tensor.dtype)) ==
-         0;
-}
 
 // An op that also wants the element's row-major index takes this first.
 struct Position {
@@ -37,11 +27,6 @@ __device__ auto evaluate(const Op& op, Index index, In... in) {
   } else {
     return op(widen(in)...);
   }
-}
-
-template <int width, class T>
-__device__ Pack<T, width> load_pack(const T* data, Index pack) {
-  return reinterpret_cast<const Pack<T, width>*>(data)[pack];
 }
 
 template <class Out, int width, class Op, class... In>
@@ -60,21 +45,19 @@ __device__ auto evaluate_at(const Op& op, Index index, const Index* offsets,
   return evaluate(op, index, in[offsets[k]]...);
 }
 
-// Takes `packs` whole packs with vector accesses, then the remaining elements one by one.
+// Takes the first `packed` elements with vector accesses, then the rest one by one.
 template <class Op, class Out, class... In>
-__global__ void map_kernel(Op op, Index packs, Index count,
+__global__ void map_kernel(Op op, Index packed, Index count,
                            const __grid_constant__ Indexer<1 + sizeof...(In)> indexer, Out* out,
                            const In*... in) {
   constexpr int width = pack_width<Out, In...>;
   if constexpr (is_packable<Op>) {
 #pragma unroll 1
-    for (Index pack = thread_index(); pack < packs; pack += thread_count()) {
-      reinterpret_cast<Pack<Out, width>*>(out)[pack] =
-          map_pack<Out, width>(op, pack * width, load_pack<width>(in, pack)...);
-    }
+    for (Index first = thread_index() * width; first < packed; first += thread_count() * width)
+      store_pack(out, first, map_pack<Out, width>(op, first, load_pack<width>(in, first)...));
   }
 #pragma unroll 1
-  for (Index index = packs * width + thread_index(); index < count; index += thread_count()) {
+  for (Index index = packed + thread_index(); index < count; index += thread_count()) {
     const auto offsets = indexer(index);
     out[offsets.of[0]] = narrow<Out>(
         evaluate_at(op, index, offsets.of + 1, std::index_sequence_for<In...>(), in...));
@@ -92,9 +75,10 @@ void map(Op op, const Tensor& out, const TensorOf<In>&... in) {
   const auto indexer = expanded(in.expand(out.shape).strides...);
   const Index count = out.count();
   const bool packed = is_packable<Op> && indexer.is_dense() &&
-                      (is_pack_aligned<width>(out) && ... && is_pack_aligned<width>(in));
+                      (is_pack_aligned(out, width) && ... && is_pack_aligned(in, width));
   launch(map_kernel<Op, Out, In...>, ceil_div(count, loads_per_thread * (packed ? width : 1)), op,
-         packed ? count / width : 0, count, indexer, out.as<Out>(), in.template as<In>()...);
+         packed ? count / width * width : 0, count, indexer, out.as<Out>(),
+         in.template as<In>()...);
 }
 
 struct Identity {

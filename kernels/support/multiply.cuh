@@ -8,14 +8,17 @@ namespace lockstep::kernels {
 // uses each load several times. Past an edge it repeats the last, and stores nothing.
 inline constexpr int tile = 4;
 
-// Products of a row-major [rows, depth] and a [depth, columns] that may be stored transposed.
+// Products of a row-major [rows, depth] and a [depth, columns], in arrays that are aligned for
+// packs of a tile's width.
 struct Products {
   Index batches;
   Index rows;
   Index columns;
   Index depth;
-  bool is_transposed = false;
 };
+
+// How the second factor is stored.
+enum class Second : std::uint8_t { row_major, transposed };
 
 template <class T>
 struct Factors {
@@ -23,41 +26,61 @@ struct Factors {
   const T* b;
 };
 
-template <class T, class Locate, class Finish>
+template <class T, Second second, class Locate, class Finish>
 struct MultiplyTile {
+  static constexpr bool is_transposed = second == Second::transposed;
+
   Products sizes;
   Index down;
   Index across;
+  bool is_packed;
   Locate locate;
   Finish finish;
 
-  // A tile's columns lie apart, so that neighbouring threads read neighbouring ones.
   __device__ void operator()(Index i) const {
-    const auto [batches, rows, columns, depth, is_transposed] = sizes;
+    const auto [batches, rows, columns, depth] = sizes;
     const Index batch = i / across / down;
     const Index top = i / across % down * tile;
-    const Index left = i % across;
+    // Unless they are one pack, a tile's columns lie apart, so that threads read neighbouring ones.
+    const Index apart = is_packed && !is_transposed ? 1 : across;
+    const Index left = i % across * (apart == 1 ? tile : 1);
     const Factors<T> factors = locate(batch);
     const T* a[tile];
     const T* b[tile];
     for (int k = 0; k < tile; ++k) {
       a[k] = factors.a + min(top + k, rows - 1) * depth;
-      b[k] = factors.b + min(left + k * across, columns - 1) * (is_transposed ? depth : 1);
+      b[k] = factors.b + min(left + k * apart, columns - 1) * (is_transposed ? depth : 1);
     }
-    const Index step = is_transposed ? 1 : columns;
     T totals[tile][tile] = {};
-#pragma unroll 4
-    for (Index k = 0; k < depth; ++k) {
+#pragma unroll 1
+    for (Index k = 0; is_packed && k < depth; k += tile) {
+      Pack<T, tile> as[tile];
+      Pack<T, tile> bs[tile];
+      for (int j = 0; j < tile; ++j) {
+        as[j] = load_pack<tile>(a[j], k);
+        bs[j] = is_transposed ? load_pack<tile>(b[j], k) : load_pack<tile>(b[0], (k + j) * columns);
+      }
+#pragma unroll
+      for (int j = 0; j < tile; ++j) {
+        for (int y = 0; y < tile; ++y) {
+          for (int x = 0; x < tile; ++x)
+            totals[y][x] += as[y].items[j] * (is_transposed ? bs[x].items[j] : bs[j].items[x]);
+        }
+      }
+    }
+#pragma unroll 2
+    for (Index k = is_packed ? depth : 0; k < depth; ++k) {
       for (int y = 0; y < tile; ++y) {
-        for (int x = 0; x < tile; ++x) totals[y][x] += a[y][k] * b[x][k * step];
+        for (int x = 0; x < tile; ++x)
+          totals[y][x] += a[y][k] * b[x][is_transposed ? k : k * columns];
       }
     }
 #pragma unroll
     for (int y = 0; y < tile; ++y) {
 #pragma unroll
       for (int x = 0; x < tile; ++x) {
-        if (top + y < rows && left + x * across < columns)
-          finish(batch * rows + top + y, left + x * across, totals[y][x]);
+        if (top + y < rows && left + x * apart < columns)
+          finish(batch * rows + top + y, left + x * apart, totals[y][x]);
       }
     }
   }
@@ -65,12 +88,15 @@ struct MultiplyTile {
 
 // locate(batch) gives its Factors, and finish(row, column, total) takes each result. That row
 // counts on through the batches.
-template <class T, class Locate, class Finish>
+template <class T, Second second, class Locate, class Finish>
 void multiply(const Products& sizes, const Locate& locate, const Finish& finish) {
   const Index down = ceil_div(sizes.rows, tile);
   const Index across = ceil_div(sizes.columns, tile);
-  for_each_index(sizes.batches * down * across,
-                 MultiplyTile<T, Locate, Finish>{sizes, down, across, locate, finish});
+  const bool is_packed =
+      sizes.depth % tile == 0 && (second == Second::transposed || sizes.columns % tile == 0);
+  for_each_index(
+      sizes.batches * down * across,
+      MultiplyTile<T, second, Locate, Finish>{sizes, down, across, is_packed, locate, finish});
 }
 
 // Stores a product's results, with a bias for each column if there is one.

@@ -24,62 +24,74 @@ struct Sum {
 // An operand's type is that of its elements, or an AnyInput.
 template <class In>
 struct Reading {
+  using Element = In;
   using Array = const In*;
-  static constexpr bool is_packable = true;
   static Array of(const Tensor& tensor) { return tensor.as<In>(); }
 };
 
 template <class T>
 struct Reading<AnyInput<T>> {
+  using Element = T;
   using Array = AnyInput<T>;
-  static constexpr bool is_packable = false;
   static Array of(const Tensor& tensor) { return Array(tensor); }
 };
 
-template <class Term, class... In>
-constexpr bool reads_packs = is_packable<Term> && (Reading<In>::is_packable && ...);
+template <class... In>
+constexpr int reading_width = pack_width<typename Reading<In>::Element...>;
 
-// Each output's terms are cut into `parts`, and each part goes to `lanes` neighbouring threads.
+// A term that also gets, last, the result of an earlier reduction over the same axes.
+template <class Term, class T>
+struct About : Term {
+  const T* earlier;
+  T own;
+
+  __device__ void start(Index output) { own = earlier[output]; }
+  __device__ auto operator()(auto... in) const { return Term::operator()(in..., own); }
+};
+
+// Each output's terms are cut into `parts`, and each part goes to 2^lane_bits neighbouring threads.
 template <int operands>
 struct Reduction {
   Indexer<operands> kept;
   Indexer<operands> reduced;
   Index outputs;
   Index terms;
-  Index packs;  // of the terms, loaded as vectors
+  Index packed;  // the first so many terms are loaded as vectors
   Index parts;
-  Index share;  // the neighbouring loads of one part
-  int lanes;    // a power of two
+  Index share;  // the neighbouring terms of one part
+  int lane_bits;
 };
 
 template <class Reducer, class Term, int width, class... In>
-__device__ void add_pack(const Reducer& reducer, const Term& term, auto& total,
+__device__ void add_pack(const Reducer& reducer, const Term& term, auto& total, Index first,
                          Pack<In, width>... in) {
 #pragma unroll
-  for (int i = 0; i < width; ++i) total = reducer.combine(total, term(widen(in.items[i])...));
+  for (int i = 0; i < width; ++i)
+    total = reducer.combine(total, evaluate(term, first + i, in.items[i]...));
 }
 
-// One thread's terms: of the part that starts at load `start`, those that fall to its lane.
+// One thread's terms: of the part that starts at term `start`, those that fall to its lane.
 template <class... In, class Reducer, class Term, std::size_t... k>
-__device__ auto accumulate(const Reducer& reducer, const Term& term,
-                           const Reduction<sizeof...(In)>& plan, Index output, Index start,
-                           Index lane, std::index_sequence<k...> /*operands*/,
+__device__ auto accumulate(const Reducer& reducer, Term term, const Reduction<sizeof...(In)>& plan,
+                           Index output, Index start, Index lane,
+                           std::index_sequence<k...> /*operands*/,
                            typename Reading<In>::Array... in) {
-  constexpr int width = pack_width<In...>;
+  constexpr int width = reading_width<In...>;
+  const Index lanes = Index{1} << plan.lane_bits;
   const auto row = plan.kept(output);
+  if constexpr (requires { term.start(output); }) term.start(output);
   auto total = reducer.start();
-  if constexpr (reads_packs<Term, In...>) {
+  if constexpr (is_packable<Term>) {
 #pragma unroll 1
-    for (Index pack = start + lane, end = min(start + plan.share, plan.packs); pack < end;
-         pack += plan.lanes) {
-      add_pack(reducer, term, total, load_pack<width>(in + row.of[k], pack)...);
+    for (Index first = start + lane * width, end = min(start + plan.share, plan.packed);
+         first < end; first += lanes * width) {
+      add_pack(reducer, term, total, first, load_pack<width>(in, row.of[k] + first)...);
     }
   }
   // After packs, what is left goes to the first part.
-  const Index end = plan.packs > 0 ? plan.terms : min(start + plan.share, plan.terms);
+  const Index end = plan.packed > 0 ? plan.terms : min(start + plan.share, plan.terms);
 #pragma unroll 1
-  for (Index index = (plan.packs > 0 ? (plan.packs + start) * width : start) + lane; index < end;
-       index += plan.lanes) {
+  for (Index index = plan.packed + start + lane; index < end; index += lanes) {
     const auto offsets = plan.reduced(index);
     total = reducer.combine(total, evaluate(term, index, in[row.of[k] + offsets.of[k]]...));
   }
@@ -93,11 +105,12 @@ __global__ void reduce_kernel(Reducer reducer, Term term,
                               typename Reducer::Accumulator* partials, Out* out,
                               typename Reading<In>::Array... in) {
   const Index groups = plan.outputs * plan.parts;
-  const Index threads = ceil_div(groups * plan.lanes, warp_size) * warp_size;
+  const int lanes = 1 << plan.lane_bits;
+  const Index threads = whole_warps(groups * lanes);
 #pragma unroll 1
   for (Index thread = thread_index(); thread < threads; thread += thread_count()) {
-    const Index group = thread >> (__ffs(plan.lanes) - 1);
-    const Index lane = thread & (plan.lanes - 1);
+    const Index group = thread >> plan.lane_bits;
+    const Index lane = thread & (lanes - 1);
     const Index output = group % plan.outputs;
     auto total = reducer.start();
     if (group < groups) {
@@ -105,7 +118,7 @@ __global__ void reduce_kernel(Reducer reducer, Term term,
                                 lane, std::index_sequence_for<In...>(), in...);
     }
 #pragma unroll 1
-    for (int distance = plan.lanes / 2; distance > 0; distance /= 2) {
+    for (int distance = lanes / 2; distance > 0; distance /= 2) {
       total = reducer.combine(total, __shfl_down_sync(whole_warp, total, distance));
     }
     if (group >= groups || lane != 0) continue;
@@ -134,14 +147,6 @@ struct Axes {
       if (!marks[axis] || call.flag("keepdims")) out_shape.push_back(marks[axis] ? 1 : shape[axis]);
     }
   }
-
-  // A row-major result, as it lies beside the input.
-  [[nodiscard]] Tensor beside(const Tensor& result, const Sizes& shape) const {
-    Sizes kept = shape;
-    for (std::size_t axis = 0; axis < marks.size(); ++axis)
-      kept[axis] = marks[axis] ? 1 : shape[axis];
-    return Tensor::row_major(result.data, result.dtype, kept).expand(shape);
-  }
 };
 
 // The axes of a tensor that are marked as `wanted`.
@@ -166,7 +171,7 @@ template <class Out, class... In, class Reducer, class Term>
 void reduce(const Call& call, Reducer reducer, Term term, const std::vector<bool>& marks,
             const Tensor& out, const TensorOf<In>&... in) {
   using Accumulator = Reducer::Accumulator;
-  constexpr int width = pack_width<In...>;
+  constexpr int width = reading_width<In...>;
   constexpr Index loads_per_thread = 32;
   constexpr Index busy_threads = 1 << 17;
 
@@ -175,31 +180,29 @@ void reduce(const Call& call, Reducer reducer, Term term, const std::vector<bool
   if (plan.outputs == 0) return;
   for (int axis = 0; axis < plan.reduced.rank; ++axis) plan.terms *= plan.reduced.sizes[axis];
 
-  bool packed =
-      reads_packs<Term, In...> && plan.reduced.is_dense() && (is_pack_aligned<width>(in) && ...);
-  for (int axis = 0; axis < plan.kept.rank; ++axis) {
-    for (const Index stride : plan.kept.strides[axis]) packed = packed && stride % width == 0;
-  }
-  plan.packs = packed ? plan.terms / width : 0;
+  if (is_packable<Term> && plan.reduced.is_dense() && plan.kept.is_aligned(width) &&
+      (is_pack_aligned(in, width) && ...))
+    plan.packed = plan.terms / width * width;
+  const Index load = plan.packed > 0 ? width : 1;
 
   // Where neighbouring outputs are neighbours in memory, one thread each already coalesces.
-  const Index loads = std::max<Index>(1, plan.packs > 0 ? plan.packs : plan.terms);
+  const Index loads = std::max<Index>(1, plan.terms / load);
   const bool columns = plan.kept.strides[0][0] == 1 && plan.kept.sizes[0] >= warp_size;
   // So do eight lanes with vector loads, and a short row then needs fewer shuffles.
-  const Index most_lanes = plan.packs > 0 ? std::clamp<Index>(loads / 8, 8, warp_size) : warp_size;
-  plan.lanes =
-      columns ? 1 : static_cast<int>(std::bit_floor<unsigned>(std::min(loads, most_lanes)));
-  plan.parts = std::min(ceil_div(loads, plan.lanes * loads_per_thread),
-                        ceil_div(busy_threads, plan.outputs * plan.lanes));
-  plan.share = ceil_div(loads, plan.parts * plan.lanes) * plan.lanes;
+  const Index most_lanes = load > 1 ? std::clamp<Index>(loads / 8, 8, warp_size) : warp_size;
+  plan.lane_bits = columns ? 0 : std::bit_width<unsigned>(std::min(loads, most_lanes)) - 1;
+  const Index lanes = Index{1} << plan.lane_bits;
+  plan.parts = std::min(ceil_div(loads, lanes * loads_per_thread),
+                        ceil_div(busy_threads, plan.outputs * lanes));
+  plan.share = ceil_div(loads, plan.parts * lanes) * lanes * load;
 
   Tensor partials{};
   if (plan.parts > 1) {
     partials = call.scratch(sizeof(Accumulator) == 4 ? Dtype::i32 : Dtype::i64,
                             Sizes{plan.parts, plan.outputs});
   }
-  launch(reduce_kernel<Reducer, Term, Out, In...>, plan.outputs * plan.parts * plan.lanes, reducer,
-         term, plan, partials.as<Accumulator>(), out.as<Out>(), Reading<In>::of(in)...);
+  launch(reduce_kernel<Reducer, Term, Out, In...>, plan.outputs * plan.parts * lanes, reducer, term,
+         plan, partials.as<Accumulator>(), out.as<Out>(), Reading<In>::of(in)...);
   if (plan.parts > 1) {
     reduce<Out, Accumulator>(call, reducer, Identity(), std::vector{true, false}, out, partials);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/support/by_rows.cuh"
 #include "kernels/support/generate.cuh"
 #include "kernels/support/reduce.cuh"
 
@@ -21,8 +22,6 @@ struct SquaredDistance {
 };
 
 struct ShiftedExp {
-  using Unpacked = void;
-
   __device__ auto operator()(auto x, auto largest) const { return ::exp(x - largest); }
 };
 
@@ -56,9 +55,8 @@ struct Rows {
   template <class Term>
   [[nodiscard]] const T* sum_about(const Tensor& earlier, Term term, Index divisor = 1) const {
     const Tensor totals = results();
-    reduce<T, T, T>(call, Sum<T>{static_cast<T>(divisor)}, term,
-                    std::vector{across_batch, !across_batch, across_batch}, totals, x,
-                    earlier.expand(x.shape));
+    reduce<T, T>(call, Sum<T>{static_cast<T>(divisor)}, About<Term, T>{term, earlier.as<T>()},
+                 std::vector{across_batch, !across_batch, across_batch}, totals, x);
     return totals.as<T>();
   }
 };

@@ -79,6 +79,14 @@ Tensor Tensor::row_major(void* data, Dtype dtype, const Sizes& shape) {
   return {data, dtype, shape, strides};
 }
 
+bool Tensor::is_row_major() const {
+  Index expected = 1;
+  for (std::size_t axis = rank(); axis-- > 0; expected *= shape[axis]) {
+    if (strides[axis] != expected) return false;
+  }
+  return true;
+}
+
 Tensor Tensor::expand(const Sizes& target) const {
   if (target == shape) return *this;
   require(broadcast(shape, target) == target, "the shapes do not broadcast");

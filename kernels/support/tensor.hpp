@@ -44,6 +44,7 @@ struct Tensor {
 
   [[nodiscard]] Index count() const { return product(shape); }
   [[nodiscard]] std::size_t rank() const { return shape.size(); }
+  [[nodiscard]] bool is_row_major() const;
   [[nodiscard]] Tensor expand(const Sizes& target) const;
   [[nodiscard]] Tensor narrow(std::size_t axis, Index start, Index length, Index step = 1) const;
 
