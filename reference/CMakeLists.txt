@@ -5,6 +5,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # The ops are one large unit, whose growth must not stop their loops from being inlined.
   target_compile_options(lockstep_reference PRIVATE --param=inline-unit-growth=200)
   # It would turn the selections of interval arithmetic into branches, which do not vectorise.
-  set_source_files_properties(support/library.cpp support/normalize.cpp
+  set_source_files_properties(support/library.cpp support/normalize.cpp support/tally.cpp
                               PROPERTIES COMPILE_OPTIONS -fno-thread-jumps)
 endif()

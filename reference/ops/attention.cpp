@@ -6,8 +6,8 @@
 #include "reference/support/exponentials.hpp"
 #include "reference/support/lines.hpp"
 #include "reference/support/network.hpp"
+#include "reference/support/row_sums.hpp"
 #include "reference/support/rules.hpp"
-#include "reference/support/total.hpp"
 
 namespace lockstep::reference {
 namespace {
@@ -64,22 +64,17 @@ class Attention {
       return void(std::ranges::fill(out, any_value));
     }
     const std::int64_t seen = logits.size();
-    const auto keys = head.keys.leftCols(seen);
-    if (dtype_ == Dtype::f64) {
-      for (std::int64_t s = 0; s < seen; ++s)
-        logits[s] = static_cast<double>(
-            logits[s] + (query * keys.col(s).array() * scale_).cast<long double>().sum());
-    } else {
-      logits += scale_ * keys.transpose().lazyProduct(query.matrix()).array();
-    }
+    std::vector<Estimate> weights(query.begin(), query.end());
+    Tallies products = weigh_rows(dtype_, weights, head.keys.data(), sources_, seen);
+    logits += scale_ * Reals::Map(products.sum(), seen);
     // The scale may be split between the two factors, each rounded with its root.
-    const Reals sizes = keys.cwiseAbs().transpose().lazyProduct(query.abs().matrix());
-    const Reals errors = static_cast<double>(depth_ + 10) * unit_ *
-                         (std::abs(scale_) * sizes + mask.head(seen).abs());
+    const Reals errors =
+        static_cast<double>(depth_ + 10) * unit_ *
+        (std::abs(scale_) * Reals::Map(products.magnitude(), seen) + mask.head(seen).abs());
     // A key that is masked far beyond its error has no weight, and so no effect on the others.
     const Reals reach = (logits - (logits - errors).maxCoeff<Eigen::PropagateNumbers>()) + errors;
     const Exponentials exponentials(dtype_, logits, (reach > -1e3).select(errors, 0).maxCoeff());
-    std::vector<Estimate> weights(seen);
+    weights.resize(seen);
     exponentials.probabilities(logits, weights);
     weigh(weights, head.values, out);
   }
@@ -89,8 +84,8 @@ class Attention {
  private:
   struct Head {
     std::int64_t number = -1;
-    Eigen::MatrixXd keys;    // one in each column
-    Eigen::ArrayXXd values;  // one in each row
+    Reals keys;    // as [E,S], and with slack for weigh_rows
+    Reals values;  // as [S,V], likewise
     bool is_moderate = false;
   };
 
@@ -102,34 +97,30 @@ class Attention {
     Head& head = heads_->get();
     if (std::exchange(head.number, number) == number) return head;
     const std::int64_t width = shape.back();
+    const auto with_slack = [](const Reals& reals) {
+      Reals longer = Reals::Zero(reals.size() + Tallies::slack);
+      longer.head(reals.size()) = reals;
+      return longer;
+    };
     const Reals keys = read_reals(k_, {number * sources_ * depth_, sources_ * depth_});
-    const Reals values = read_reals(v_, {number * sources_ * width, sources_ * width});
-    head.keys = Eigen::MatrixXd::Map(keys.data(), depth_, sources_);
-    head.values = Eigen::ArrayXXd::Map(values.data(), width, sources_).transpose();
-    head.is_moderate = is_moderate(keys) && is_moderate(values);
+    head.keys = with_slack(keys.reshaped(depth_, sources_).transpose().reshaped());
+    head.values = with_slack(read_reals(v_, {number * sources_ * width, sources_ * width}));
+    head.is_moderate = is_moderate(head.keys) && is_moderate(head.values);
     return head;
   }
 
   // Fused kernels round the weights to the dtype for the second product, and rescale its sum.
-  void weigh(std::span<const Estimate> weights, const Eigen::ArrayXXd& values,
-             std::span<Estimate> out) const {
-    const std::int64_t seen = std::ssize(weights);
-    Reals shares(seen);
-    Reals slack(seen);
-    std::ranges::transform(weights, shares.data(), &Estimate::value);
-    std::ranges::transform(weights, slack.data(), &Estimate::bound);
-    if ((slack == infinity).any()) return void(std::ranges::fill(out, any_value));
-    slack += smallest_subnormal(dtype_) +
-             shares * (unit_roundoff(dtype_) + 2 * unit_ * static_cast<double>(sources_));
-    Reals terms(seen);
-    for (std::int64_t j = 0; j < std::ssize(out); ++j) {
-      const auto column = values.col(j).head(seen);
-      Total total(dtype_);
-      total.add(terms = shares * column);
-      total.add_input_error((slack * column.abs()).sum() +
-                            static_cast<double>(seen) * Precision(dtype_).tiniest);
-      out[j] = total.estimate();
-    }
+  void weigh(std::span<Estimate> weights, const Reals& values, std::span<Estimate> out) const {
+    if (std::ranges::count(weights, infinity, &Estimate::bound) > 0)
+      return void(std::ranges::fill(out, any_value));
+    const double share = unit_roundoff(dtype_) + 2 * unit_ * static_cast<double>(sources_);
+    for (const double tiniest = smallest_subnormal(dtype_); auto& [value, bound] : weights)
+      bound += tiniest + value * share;
+    const std::int64_t width = std::ssize(out);
+    Tallies sums = weigh_rows(dtype_, weights, values.data(), width, width);
+    Reals::Map(sums.input_error(), width) +=
+        static_cast<double>(weights.size()) * Precision(dtype_).tiniest;
+    sums.estimate(dtype_, out);
   }
 
   Dtype dtype_;

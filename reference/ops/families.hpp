@@ -25,6 +25,7 @@ Ops rrelu_ops();
 Ops normalization_ops();
 Ops image_ops();
 Ops product_ops();
+Ops convolution_ops();
 Ops indexing_ops();
 Ops rearranging_ops();
 Ops order_ops();
@@ -33,9 +34,10 @@ Ops selection_ops();
 Ops slicing_ops();
 
 inline constexpr std::array families{
-    activation_ops, arithmetic_ops,  conversion_ops,    elementary_ops, function_ops,
-    logic_ops,      rrelu_ops,       normalization_ops, image_ops,      product_ops,
-    indexing_ops,   rearranging_ops, order_ops,         statistics_ops, loss_ops,
-    movement_ops,   reduction_ops,   selection_ops,     slicing_ops,    attention_ops};
+    activation_ops,  arithmetic_ops, conversion_ops,    elementary_ops, function_ops,
+    logic_ops,       rrelu_ops,      normalization_ops, image_ops,      product_ops,
+    convolution_ops, indexing_ops,   rearranging_ops,   order_ops,      statistics_ops,
+    loss_ops,        movement_ops,   reduction_ops,     selection_ops,  slicing_ops,
+    attention_ops};
 
 }  // namespace lockstep::reference

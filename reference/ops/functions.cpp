@@ -47,9 +47,10 @@ Op unary(std::string_view name, std::string_view summary, decltype(Op::define) d
 }
 
 template <Ulps ulps, class Function>
-Op library(std::string_view name, std::string_view summary, Function /*function*/) {
-  return unary(name, summary, [](const Call& call) -> Outputs {
-    return {map_library(float_inputs(call).front(), {Function(), Function(), ulps})};
+Op library(std::string_view name, std::string_view summary, Function /*function*/,
+           decltype(LibraryFunction::in_vectors) in_vectors = nullptr) {
+  return unary(name, summary, [=](const Call& call) -> Outputs {
+    return {map_library(float_inputs(call).front(), {Function(), Function(), ulps, in_vectors})};
   });
 }
 
@@ -118,9 +119,13 @@ Ops function_ops() {
   logit_op.parameters = {{"eps", Kind::number, none}};
   logit_op.forms = [](const Shape& /*shape*/) { return Forms{{""}, {"eps=1e-6"}}; };
   Ops ops{
-      library<exp_ulps>("exp", "e to the power of x", [](auto x) { return std::exp(x); }),
+      library<exp_ulps>(
+          "exp", "e to the power of x", [](auto x) { return std::exp(x); },
+          [](const Reals& x) -> Reals { return x.exp(); }),
       library<expm1_ulps>("expm1", "exp(x) - 1", [](auto x) { return std::expm1(x); }),
-      library<log_ulps>("log", "the natural logarithm", [](auto x) { return std::log(x); }),
+      library<log_ulps>(
+          "log", "the natural logarithm", [](auto x) { return std::log(x); },
+          [](const Reals& x) -> Reals { return x.log(); }),
       library<log1p_ulps>("log1p", "log(1 + x)", [](auto x) { return std::log1p(x); }),
       library<tanh_ulps>("tanh", "the hyperbolic tangent", [](auto x) { return std::tanh(x); }),
       library<erf_ulps>("erf", "the error function", [](auto x) { return std::erf(x); }),

@@ -81,15 +81,20 @@ Outputs pool(const Call& call, const Windows& windows, Reduce reduce) {
       result = reduce(pixels, rows.padded * columns.padded);
     }
   };
-  return {by_row(call.input(0).dtype(), out, fill)};
+  return {by_row(call.input(0).dtype(), out, out[3], fill)};
 }
 
 Outputs max_pool(const Call& call) {
-  return pool(
-      call, sliding_windows(call, spatial(call, "dilation", 2, 1)),
-      [](const Reals& pixels, std::int64_t /*padded*/) {
-        return Estimate{pixels.size() == 0 ? -infinity : pixels.maxCoeff<Eigen::PropagateNaN>()};
-      });
+  return pool(call, sliding_windows(call, spatial(call, "dilation", 2, 1)),
+              [](const Reals& pixels, std::int64_t /*padded*/) {
+                double largest = -infinity;
+                bool has_nan = false;
+                for (const double pixel : pixels) {
+                  largest = std::max(largest, pixel);
+                  has_nan |= std::isnan(pixel);
+                }
+                return Estimate{has_nan ? std::numeric_limits<double>::quiet_NaN() : largest};
+              });
 }
 
 // A divisor of 0 stands for the count.

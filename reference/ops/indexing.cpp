@@ -7,104 +7,20 @@
 #include "reference/ops/families.hpp"
 #include "reference/support/compaction.hpp"
 #include "reference/support/lines.hpp"
+#include "reference/support/places.hpp"
 #include "reference/support/rules.hpp"
 #include "reference/support/total.hpp"
 
 namespace lockstep::reference {
 namespace {
 
-// An i64 tensor of row-major indices into x.
-using Places = Tensor;
-
-// Within each run of that length, places are consecutive.
-template <class Place>
-Places places_of(const Shape& shape, const Place& place, std::int64_t run = 1) {
-  return Tensor::from_ranges(
-      Dtype::i64, checked_shape(shape), [=](Range range, std::span<Word> out) {
-        for (std::int64_t i = 0, left = run - range.first % run; i < range.count; left = run) {
-          for (Word next = place(range.first + i); left > 0 && i < range.count; --left)
-            out[i++] = next++;
-        }
-      });
-}
-
-// The indices counted from 0. Each is for the next of the sizes in turn.
-Elements<Word> checked(const Tensor& index, const Shape& sizes, bool may_count_back = true) {
-  const Tensor resolved =
-      Tensor::from_ranges(Dtype::i64, index.shape(), [=](Range range, std::span<Word> out) {
-        index.read(range.first, out);
-        for (std::size_t turn = range.first % sizes.size(); Word& one : out) {
-          const std::int64_t size = sizes[turn];
-          require(one < size && one >= (may_count_back ? -size : 0),
-                  "the index {} is out of range for a size of {}", one, size);
-          if (one < 0) one += size;
-          if (++turn == sizes.size()) turn = 0;
-        }
-      });
-  for_each_chunk({0, index.count()}, block_size, [&](Range block) { read_words(resolved, block); });
-  return Elements<Word>(resolved);
-}
-
-// Whole slices along an axis, which the index's axes replace.
-Places slices(const Shape& shape, std::size_t axis, const Tensor& index,
-              bool may_count_back = true) {
-  const Elements<Word> chosen = checked(index, {shape[axis]}, may_count_back);
-  Shape selected = shape;
-  selected.insert(selected.erase(selected.begin() + axis), index.shape().begin(),
-                  index.shape().end());
-  const std::int64_t inner = element_count(std::span(shape).subspan(axis + 1));
-  return places_of(
-      selected,
-      [=, size = shape[axis], count = index.count()](std::int64_t i) {
-        return (i / inner / count * size + chosen[i / inner % count]) * inner + i % inner;
-      },
-      std::max<std::int64_t>(inner, 1));
-}
-
-Places selected(const Call& call) {
-  require(call.input(1).rank() == 1, "the index must be a vector");
-  return slices(call.input(0).shape(),
-                resolve_axis(call.get<std::int64_t>("axis"), call.input(0).rank()), call.input(1));
-}
-
-Places along_axis(const Call& call) {
-  const Shape& shape = call.input(0).shape();
-  const Tensor& index = call.input(1);
-  const std::size_t axis = resolve_axis(call.get<std::int64_t>("axis"), shape.size());
-  Shape others = index.shape();
-  require(others.size() == shape.size(), "the index has another rank");
-  const std::int64_t length = std::exchange(others[axis], shape[axis]);
-  require(others == shape, "the index differs from x on another axis");
-  const std::int64_t inner = element_count(std::span(shape).subspan(axis + 1));
-  return places_of(index.shape(),
-                   [=, size = shape[axis], chosen = checked(index, {shape[axis]})](std::int64_t i) {
-                     return (i / inner / length * size + chosen[i]) * inner + i % inner;
-                   });
-}
-
-Places by_coordinates(const Call& call) {
-  const Shape& shape = call.input(0).shape();
-  const Tensor& index = call.input(1);
-  const std::int64_t depth = index.rank() > 0 ? index.shape().back() : 0;
-  require(depth >= 1 && depth <= std::ssize(shape),
-          "the index's last axis must hold 1 to {} coordinates", shape.size());
-  Shape selected(index.shape().begin(), index.shape().end() - 1);
-  selected.insert(selected.end(), shape.begin() + depth, shape.end());
-  const std::int64_t inner = element_count(std::span(shape).subspan(depth));
-  const Elements<Word> coordinates = checked(index, {shape.begin(), shape.begin() + depth});
-  return places_of(selected, [=](std::int64_t i) {
-    Word start = 0;
-    for (std::int64_t axis = 0; axis < depth; ++axis)
-      start = start * shape[axis] + coordinates[i / inner * depth + axis];
-    return start * inner + i % inner;
-  });
-}
-
 Outputs taken(const Tensor& x, const Places& places) {
-  const auto look_up = [words = Elements<Word>(x)](const Words& indices) -> Words {
-    return indices.unaryExpr([&](Word index) { return words[index]; });
-  };
-  return {exactly(map_words(x.dtype(), look_up, places))};
+  return {
+      exactly(Tensor::from_ranges(x.dtype(), places.shape, [=](Range range, std::span<Word> out) {
+        places.for_each_run(range, [&](std::int64_t done, Word place, std::int64_t count) {
+          x.read(place, out.subspan(done, count));
+        });
+      }))};
 }
 
 template <Places (*find)(const Call&)>
@@ -121,8 +37,8 @@ class Updates {
   };
 
   Updates(const Call& call, Places places) : places_(std::move(places)), words_(call.input(2)) {
-    require(words_.dtype() == call.input(0).dtype() && words_.shape() == places_.shape(),
-            "the updates must be {}{}", name(call.input(0).dtype()), bracketed(places_.shape()));
+    require(words_.dtype() == call.input(0).dtype() && words_.shape() == places_.shape,
+            "the updates must be {}{}", name(call.input(0).dtype()), bracketed(places_.shape));
   }
 
   // Calls visit(position in the range, its updates) for each place that has any.
@@ -140,11 +56,12 @@ class Updates {
 
  private:
   void sort() {
-    sorted_.reserve(places_.count());
-    for_each_chunk({0, places_.count()}, block_size, [&](Range block) {
-      const Words places = read_words(places_, block);
+    sorted_.reserve(words_.count());
+    for_each_chunk({0, words_.count()}, block_size, [&](Range block) {
       const Words words = read_words(words_, block);
-      for (std::int64_t i = 0; i < block.count; ++i) sorted_.push_back({places[i], words[i]});
+      places_.for_each_run(block, [&](std::int64_t done, Word place, std::int64_t count) {
+        for (std::int64_t i = 0; i < count; ++i) sorted_.push_back({place + i, words[done + i]});
+      });
     });
     std::ranges::stable_sort(sorted_, {}, &Update::place);
   }
@@ -218,7 +135,7 @@ Outputs embedding(const Call& call) {
 Outputs one_hot(const Call& call) {
   const auto classes = call.get<std::int64_t>("classes");
   require(classes > 0, "there must be a class");
-  const Elements<Word> hot = checked(call.input(0), {classes}, false);
+  const Elements<Word> hot = checked_indices(call.input(0), {classes}, false);
   Shape shape = call.input(0).shape();
   shape.push_back(classes);
   return {by_element(Dtype::i64, shape, [=](std::int64_t i) {

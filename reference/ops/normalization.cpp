@@ -45,9 +45,9 @@ class Normalizer {
   template <class FeatureOf>
   void operator()(const Reals& x, const Statistics& statistics, const FeatureOf& feature_of,
                   std::span<Estimate> out) const {
-    Reals weights = Reals::Ones(x.size());
-    Reals biases = Reals::Zero(x.size());
-    for (std::int64_t i = 0; weight_ && i < x.size(); ++i) {
+    Reals weights(weight_ ? x.size() : 0);
+    Reals biases = Reals::Zero(weights.size());
+    for (std::int64_t i = 0; i < weights.size(); ++i) {
       weights[i] = (*weight_)[feature_of(i)];
       if (bias_) biases[i] = (*bias_)[feature_of(i)];
     }
@@ -143,9 +143,7 @@ Outputs batch_norm(const Call& call) {
         read_reals(x, {first, std::ssize(out)}), statistics[channel],
         [=](std::int64_t /*i*/) { return channel; }, out);
   };
-  Output output = by_row(x.dtype(), {x.shape()[0], channels, plane}, fill);
-  output.shape = x.shape();
-  return {output};
+  return {by_row(x.dtype(), x.shape(), plane, fill)};
 }
 
 Shape with_channels(const Shape& shape) {

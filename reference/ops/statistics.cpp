@@ -55,47 +55,30 @@ struct Wrapping {
   void add(Word word) { total = multiplies ? total * word : total + word; }
 };
 
-// Estimating costs more than adding, and the neutral term changes nothing.
-template <class Accumulator, int neutral>
-class Running {
- public:
-  explicit Running(Dtype dtype) : total_(dtype) {}
-
-  void add(double term) {
-    if (term == neutral) return;
-    total_.add(term);
-    is_stale_ = true;
-  }
-
-  Estimate estimate() {
-    if (std::exchange(is_stale_, false)) latest_ = total_.estimate();
-    return latest_;
-  }
-
- private:
-  Accumulator total_;
-  Estimate latest_{neutral};
-  bool is_stale_ = false;
-};
-
 template <bool multiplies>
 Outputs prefixes(const Call& call) {
   const Tensor& x = call.input(0);
+  const Dtype dtype = x.dtype();
   const std::size_t axis = resolve_axis(call.get<std::int64_t>("axis"), x.rank());
-  if (!is_float(x.dtype())) {
+  if (!is_float(dtype)) {
     return {exactly(scan_words(Dtype::i64, x, axis, Wrapping<multiplies>(),
                                [](auto state) { return static_cast<Word>(state.total); }))};
   }
-  using State = std::conditional_t<multiplies, Running<Product, 1>, Running<Total, 0>>;
-  const auto scan = std::make_shared<Scan<State>>(x, axis, State(x.dtype()));
-  const auto estimate = [=](Range range, std::span<double> value, std::span<double> bound) {
-    scan->run(range, read_reals, [&](std::int64_t i, State& state) {
-      const Estimate one = state.estimate();
-      value[i] = one.value;
-      bound[i] = one.bound;
-    });
-  };
-  return {{x.dtype(), x.shape(), std::nullopt, estimate, true}};
+  using State = std::conditional_t<multiplies, Product, Total>;
+  const auto scan = std::make_shared<Scan<State>>(x, axis, State(dtype));
+  // Short stretches keep their tallies in the nearest cache.
+  return {by_row(dtype, x.shape(), 256, [=](std::int64_t first, std::span<Estimate> out) {
+    const Range range{first, std::ssize(out)};
+    if constexpr (multiplies) {
+      scan->run(range, read_reals,
+                [&](std::int64_t i, const Product& state) { out[i] = state.estimate(); });
+    } else {
+      Tallies tallies(range.count);
+      scan->run(range, read_reals,
+                [&](std::int64_t i, const Total& state) { tallies.set(i, state.tally()); });
+      tallies.estimate(dtype, out);
+    }
+  })};
 }
 
 // decide(non-zero elements, all elements) for each row.

@@ -7,7 +7,6 @@
 namespace lockstep::reference {
 namespace {
 
-constexpr std::int64_t largest_held = 1 << 22;
 constexpr std::int64_t page_size = 128;
 
 }  // namespace

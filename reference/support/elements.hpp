@@ -5,6 +5,9 @@
 
 namespace lockstep::reference {
 
+// The most elements of one tensor that a reference keeps in memory by choice.
+inline constexpr std::int64_t largest_held = 1 << 22;
+
 // A tensor's elements in any order, as Words or as reals. A small tensor is held whole, and of a
 // large one each thread keeps the pages that it read last.
 template <class T>

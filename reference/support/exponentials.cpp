@@ -52,12 +52,18 @@ void Exponentials::divide(const Reals& logits, std::span<Estimate> out) const {
   const Reals values = ((-distance).exp() / Real{sum_.value}).template cast<double>();
   const double share = sum_.bound / sum_.value;
   const double scale = 1 / (1 - share);
-  for (Eigen::Index i = 0; i < values.size(); ++i) {
-    const double own = (3 * static_cast<double>(distance[i]) + 8) * working_.unit + growth_;
-    out[i] = std::isnan(values[i]) || logits[i] == -infinity ? Estimate{values[i]}
-             : share < 0.5
-                 ? Estimate{values[i], values[i] * (own + share) * scale + 4 * working_.tiniest}
-                 : any_value;
+  const auto [unit, tiniest, largest] = working_;
+  const double growth = growth_;
+  const Eigen::Index count = values.size();
+#pragma GCC ivdep
+  for (Eigen::Index i = 0; i < count; ++i) {
+    const double own = (3 * static_cast<double>(distance[i]) + 8) * unit + growth;
+    const double bound = values[i] * (own + share) * scale + 4 * tiniest;
+    out[i].value = values[i];
+    out[i].bound = std::isnan(values[i]) | (logits[i] == -infinity) ? 0 : bound;
+  }
+  for (Eigen::Index i = 0; !(share < 0.5) && i < count; ++i) {
+    if (!std::isnan(values[i]) && logits[i] != -infinity) out[i] = any_value;
   }
 }
 

@@ -30,10 +30,17 @@ class Interval {
   Interval(Estimate estimate)  // NOLINT(*-explicit-*)
       : exact_(estimate.value), low_(exact_ - estimate.bound), high_(exact_ + estimate.bound) {}
 
+  // A number of the working type, which no rounding changes.
+  static Interval stored(Real value) {
+    Interval point = value;
+    point.is_stored_ = true;
+    return point;
+  }
+
   [[nodiscard]] Real exact() const { return exact_; }
 
   friend Interval operator+(Interval a, Interval b) {
-    return combine(a, b, [](Real x, Real y) { return x + y; });
+    return combine<true>(a, b, [](Real x, Real y) { return x + y; });
   }
   friend Interval operator-(Interval a, Interval b) { return a + -b; }
   friend Interval operator*(Interval a, Interval b) {
@@ -151,11 +158,13 @@ class Interval {
 
   // An operand may have been rounded, or with FMA may not.
   void settle() {
+    if (is_stored_) return;
     low_ = std::min(low_, rounded(low_ - own_error(low_)));
     high_ = std::max(high_, rounded(high_ + own_error(high_)));
   }
 
-  template <class Function>
+  // A function that rises with both operands has its extremes at two of the four corners.
+  template <bool rises = false, class Function>
   static Interval combine(Interval a, Interval b, Function function) {
     a.settle();
     b.settle();
@@ -169,8 +178,10 @@ class Interval {
       high = corner > high ? corner : high;
     };
     reach(function(a.low_, b.low_));
-    reach(function(a.low_, b.high_));
-    reach(function(a.high_, b.low_));
+    if constexpr (!rises) {
+      reach(function(a.low_, b.high_));
+      reach(function(a.high_, b.low_));
+    }
     reach(function(a.high_, b.high_));
     const bool is_unbounded = has_nan & !std::isnan(exact);
     return {exact, is_unbounded ? -infinite : low, is_unbounded ? infinite : high};
@@ -179,6 +190,7 @@ class Interval {
   Real exact_;
   Real low_;
   Real high_;
+  bool is_stored_ = false;
 };
 
 // The functions that formulas use, with their documented errors.

@@ -1,7 +1,5 @@
 #include "reference/support/library.hpp"
 
-#include "reference/support/chunks.hpp"
-
 namespace lockstep::reference {
 namespace {
 
@@ -26,8 +24,14 @@ Output map_library(const Tensor& x, const LibraryFunction& function) {
     });
   }
   const auto estimate = [=](Range range, std::span<double> value, std::span<double> bound) {
-    const Reals arguments = read_reals(x, range);
-    std::ranges::transform(arguments, value.begin(), function.in_double);
+    Reals arguments = read_reals(x, range);
+    if (function.in_vectors != nullptr) {
+      // Whole vectors only, so that an element's value does not depend on its place.
+      arguments.conservativeResizeLike(Reals::Ones((range.count + 7) / 8 * 8));
+      as_array(value) = function.in_vectors(arguments).head(range.count);
+    } else {
+      std::ranges::transform(arguments, value.begin(), function.in_double);
+    }
     derive_bounds(arguments, function.ulps, size_of(x.dtype()) < 4, value, bound);
   };
   return {x.dtype(), x.shape(), std::nullopt, estimate};

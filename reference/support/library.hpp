@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reference/support/chunks.hpp"
 #include "reference/support/interval.hpp"
 
 namespace lockstep::reference {
@@ -9,6 +10,7 @@ struct LibraryFunction {
   double (*in_double)(double);
   long double (*in_long_double)(long double);
   Ulps ulps;
+  Reals (*in_vectors)(const Reals&) = nullptr;  // quicker than `in_double`, and ample for f32
 };
 
 // The function of each element of a float tensor.

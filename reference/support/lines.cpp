@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "reference/ops/families.hpp"
 #include "reference/support/rules.hpp"
@@ -27,14 +28,17 @@ class Slabs {
         std::function<void(std::int64_t, std::span<T>)> fill)
       : length_(length), inner_(inner), fill_(std::move(fill)) {}
 
-  // Calls give(position in the range, element).
+  // Calls give(position in the range, the elements from there).
   template <class Give>
   void read(Range range, const Give& give) {
     Slab& slab = slabs_.get();
-    for (std::int64_t i = 0, index = range.first; i < range.count; ++i, ++index) {
+    for (std::int64_t done = 0; done < range.count;) {
+      const std::int64_t index = range.first + done;
       if (index < slab.first || index >= slab.first + std::ssize(slab.elements))
         compute(slab, index / (length_ * inner_));
-      give(i, slab.elements[index - slab.first]);
+      const std::span rest = std::span<const T>(slab.elements).subspan(index - slab.first);
+      const std::int64_t count = std::min(std::ssize(rest), range.count - done);
+      give(std::exchange(done, done + count), rest.first(count));
     }
   }
 
@@ -61,6 +65,14 @@ class Slabs {
   std::function<void(std::int64_t, std::span<T>)> fill_;
   PerThread<Slab> slabs_;
 };
+
+void separate(std::span<const Estimate> estimates, double* value, double* bound) {
+#pragma GCC ivdep
+  for (std::size_t i = 0; i < estimates.size(); ++i) {
+    value[i] = estimates[i].value;
+    bound[i] = estimates[i].bound;
+  }
+}
 
 Tensor with_axis_last(const Tensor& x, std::size_t axis) {
   View view = View::row_major(x.shape());
@@ -132,9 +144,8 @@ Output Lines::estimates(std::int64_t length,
                         std::function<void(std::int64_t, std::span<Estimate>)> fill) const {
   const auto slabs = std::make_shared<Slabs<Estimate>>(length, inner_, std::move(fill));
   const auto estimate = [=](Range range, std::span<double> value, std::span<double> bound) {
-    slabs->read(range, [&](std::int64_t i, Estimate one) {
-      value[i] = one.value;
-      bound[i] = one.bound;
+    slabs->read(range, [&](std::int64_t i, std::span<const Estimate> some) {
+      separate(some, &value[i], &bound[i]);
     });
   };
   return {dtype(), checked_shape(shape(length)), std::nullopt, estimate, true};
@@ -144,33 +155,28 @@ Tensor Lines::exact(Dtype dtype, std::int64_t length,
                     std::function<void(std::int64_t, std::span<Word>)> fill) const {
   const auto slabs = std::make_shared<Slabs<Word>>(length, inner_, std::move(fill));
   return Tensor::from_ranges(dtype, shape(length), [=](Range range, std::span<Word> out) {
-    slabs->read(range, [&](std::int64_t i, Word word) { out[i] = word; });
+    slabs->read(range, [&](std::int64_t i, std::span<const Word> some) {
+      std::ranges::copy(some, &out[i]);
+    });
   });
 }
 
 Output by_element(Dtype dtype, const Shape& shape, std::function<Estimate(std::int64_t)> element) {
-  const auto estimate = [element = std::move(element)](Range range, std::span<double> value,
-                                                       std::span<double> bound) {
-    for (std::int64_t i = 0; i < range.count; ++i) {
-      const Estimate one = element(range.first + i);
-      value[i] = one.value;
-      bound[i] = one.bound;
-    }
-  };
-  return {dtype, checked_shape(shape), std::nullopt, estimate, true};
+  return by_row(dtype, shape, max_elements,
+                [element = std::move(element)](std::int64_t first, std::span<Estimate> out) {
+                  for (Estimate& one : out) one = element(first++);
+                });
 }
 
-Output by_row(Dtype dtype, const Shape& shape,
-              std::function<void(std::int64_t, std::span<Estimate>)> fill) {
-  const auto estimate = [length = shape.back(), fill = std::move(fill)](
-                            Range range, std::span<double> value, std::span<double> bound) {
-    std::vector<Estimate> all(range.count);
+Output by_row(Dtype dtype, const Shape& shape, std::int64_t length, RowFill fill) {
+  const auto estimate = [length, fill = std::move(fill)](Range range, std::span<double> value,
+                                                         std::span<double> bound) {
+    std::vector<Estimate> row(std::min(range.count, length));
     for (std::int64_t done = 0, count = 0; done < range.count; done += count) {
       count = std::min(range.count - done, length - (range.first + done) % length);
-      fill(range.first + done, std::span(all).subspan(done, count));
+      fill(range.first + done, std::span(row).first(count));
+      separate(std::span(row).first(count), &value[done], &bound[done]);
     }
-    std::ranges::transform(all, value.begin(), &Estimate::value);
-    std::ranges::transform(all, bound.begin(), &Estimate::bound);
   };
   return {dtype, checked_shape(shape), std::nullopt, estimate, true};
 }

@@ -61,9 +61,9 @@ class Lines {
 Output by_element(Dtype dtype, const Shape& shape,
                   std::function<Estimate(std::int64_t index)> element);
 
-// The same for neighbours along the last axis, from the index of the first, which can share work.
-Output by_row(Dtype dtype, const Shape& shape,
-              std::function<void(std::int64_t first, std::span<Estimate>)> fill);
+// The same for neighbours within rows of that length, which can share work.
+using RowFill = std::function<void(std::int64_t first, std::span<Estimate>)>;
+Output by_row(Dtype dtype, const Shape& shape, std::int64_t length, RowFill fill);
 
 // Selected elements. Floats are compared by value, since either zero and any NaN may be selected.
 Output by_value(const Tensor& tensor);

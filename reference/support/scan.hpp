@@ -29,14 +29,19 @@ class Scan {
     std::int64_t within = rest.first % slab_;
     std::int64_t line = rest.first % inner_;
     for_each_chunk(rest, block_size, [&](Range block) {
-      for (std::int64_t i = block.first - range.first; const auto element : read(x_, block)) {
+      const auto elements = read(x_, block);
+      for (std::int64_t i = 0; i < block.count;) {
         if (within == 0) cursor.states.assign(inner_, start_);
-        State& state = cursor.states[line];
-        state.add(element);
-        if (i >= 0) give(i, state);
-        ++i;
+        // Along a line that lies in one piece, the state stays in registers.
+        const std::int64_t run = inner_ == 1 ? std::min(block.count - i, slab_ - within) : 1;
+        State state = cursor.states[line];
+        for (const std::int64_t end = i + run, lead = range.first - block.first; i < end; ++i) {
+          state.add(elements[i]);
+          if (i >= lead) give(i - lead, state);
+        }
+        cursor.states[line] = state;
         if (++line == inner_) line = 0;
-        if (++within == slab_) within = 0;
+        if ((within += run) == slab_) within = 0;
       }
     });
     cursor.next = range.first + range.count;

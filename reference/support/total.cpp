@@ -1,24 +1,11 @@
 #include "reference/support/total.hpp"
 
-#include <cstring>
+#include "reference/support/fours.hpp"
 
 namespace lockstep::reference {
 namespace {
 
-// Eigen would take a pass for each of the five things that a total keeps.
-using Fours [[gnu::vector_size(32)]] = double;
-using FourFloats [[gnu::vector_size(16)]] = float;
 using FourWords [[gnu::vector_size(32)]] = std::int64_t;
-
-Fours load_four(const double* first) {
-  Fours four;
-  std::memcpy(&four, first, sizeof four);
-  return four;
-}
-
-Fours magnitudes(Fours four) {
-  return reinterpret_cast<Fours>(reinterpret_cast<FourWords>(four) & INT64_MAX);
-}
 
 auto lane_sum(auto four) { return (four[0] + four[1]) + (four[2] + four[3]); }
 
@@ -49,22 +36,24 @@ std::int64_t Total::add_fours(std::int64_t count, const FourAt& four_at) {
   }
   if (!std::isfinite(lane_sum(magnitude) + lane_sum(error))) return 0;
   add_compensated(lane_sum(sum));
-  magnitude_ += lane_sum(magnitude);
-  input_error_ += lane_sum(error);
-  nonzero_terms_ += lane_sum(nonzero);
-  all_integers_ = all_integers_ && lane_sum(fractional) == 0;
+  tally_.magnitude += lane_sum(magnitude);
+  tally_.input_error += lane_sum(error);
+  tally_.nonzero_terms += static_cast<double>(lane_sum(nonzero));
+  tally_.fractions -= static_cast<double>(lane_sum(fractional));
   return whole;
 }
 
 void Total::add(const Eigen::Ref<const Reals>& terms) {
-  const auto four_at = [first = terms.data()](std::int64_t i) { return load_four(first + i); };
+  const auto four_at = [first = terms.data()](std::int64_t i) {
+    return load_vector<Fours>(first + i);
+  };
   for (std::int64_t i = add_fours<false>(terms.size(), four_at); i < terms.size(); ++i)
     add(terms[i]);
 }
 
 void Total::add_products(const Eigen::Ref<const Reals>& a, const Eigen::Ref<const Reals>& b) {
   const auto four_at = [left = a.data(), right = b.data()](std::int64_t i) {
-    return load_four(left + i) * load_four(right + i);
+    return load_vector<Fours>(left + i) * load_vector<Fours>(right + i);
   };
   for (std::int64_t i = add_fours<true>(a.size(), four_at); i < a.size(); ++i)
     add_product(a[i], b[i]);
@@ -72,17 +61,15 @@ void Total::add_products(const Eigen::Ref<const Reals>& a, const Eigen::Ref<cons
 
 void Total::add(Estimate term) {
   add(term.bound == infinity ? 0 : term.value);
-  input_error_ += term.bound;
+  tally_.input_error += term.bound;
 }
 
 void Total::add(const Total& later) {
-  add_compensated(later.sum_);
+  add_compensated(later.tally_.sum);
   compensation_ += later.compensation_;
-  special_ += later.special_;
-  magnitude_ += later.magnitude_;
-  input_error_ += later.input_error_;
-  nonzero_terms_ += later.nonzero_terms_;
-  all_integers_ = all_integers_ && later.all_integers_;
+  for (const auto member : {&Tally::special, &Tally::magnitude, &Tally::input_error,
+                            &Tally::nonzero_terms, &Tally::fractions})
+    tally_.*member += later.tally_.*member;
 }
 
 void Total::add_product(double a, double b) {
@@ -105,8 +92,7 @@ Estimate Total::mean(double count) const {
   const double magnitude = (std::abs(sum) + bound) / std::abs(count);
   // An inexact sum may also have been scaled term by term, and each term may underflow.
   const double carried =
-      bound > 0 ? bound / std::abs(count) + static_cast<double>(nonzero_terms_) * working.tiniest
-                : 0;
+      bound > 0 ? bound / std::abs(count) + tally_.nonzero_terms * working.tiniest : 0;
   return {
       sum / count,
       carried + (sum != 0 || bound > 0 ? 4 * working.unit * magnitude + 3 * working.tiniest : 0)};

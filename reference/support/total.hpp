@@ -1,14 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-
 #include "reference/support/elements.hpp"
-#include "reference/support/pointwise.hpp"
+#include "reference/support/tally.hpp"
 
 namespace lockstep::reference {
 
-// A sum, and what its bound needs to know of its terms.
+// Keeps the tally of a sum as its terms come.
 class Total {
  public:
   explicit Total(Dtype dtype) : dtype_(dtype) {}
@@ -22,10 +19,14 @@ class Total {
   void add_product(double a, double b);
   void add_products(const Eigen::Ref<const Reals>& a, const Eigen::Ref<const Reals>& b);
 
-  // How far, in all, an implementation's own terms may be from these.
-  void add_input_error(double error) { input_error_ += error; }
+  void add_input_error(double error) { tally_.input_error += error; }
 
-  [[nodiscard]] Estimate estimate() const;
+  [[nodiscard]] Tally tally() const {
+    Tally whole = tally_;
+    whole.sum += compensation_;
+    return whole;
+  }
+  [[nodiscard]] Estimate estimate() const { return tally().estimate(Precision(dtype_)); }
 
   // The count, its reciprocal and the product may each be rounded.
   [[nodiscard]] Estimate mean(double count) const;
@@ -36,50 +37,28 @@ class Total {
   void add_compensated(double term);
 
   Dtype dtype_;
-  double sum_ = 0;
+  Tally tally_;
   double compensation_ = 0;
-  double special_ = 0;
-  double magnitude_ = 0;
-  double input_error_ = 0;
-  std::int64_t nonzero_terms_ = 0;
-  bool all_integers_ = true;
 };
 
 // A scan calls these for each element.
 
-// Infinities and NaN are added apart, so that an overflow is not taken for one of them.
 inline void Total::add(double term) {
   if (!std::isfinite(term)) {
-    special_ += term;
+    tally_.special += term;
     return;
   }
   add_compensated(term);
-  magnitude_ += std::abs(term);
-  nonzero_terms_ += term != 0 ? 1 : 0;
-  all_integers_ = all_integers_ && term == std::rint(term);
+  tally_.magnitude += std::abs(term);
+  tally_.nonzero_terms += static_cast<double>(term != 0);
+  tally_.fractions += std::abs(term - std::rint(term));
 }
 
 inline void Total::add_compensated(double term) {
-  const double sum = sum_ + term;
-  compensation_ += std::abs(sum_) >= std::abs(term) ? (sum_ - sum) + term : (term - sum) + sum_;
-  sum_ = sum;
-}
-
-inline Estimate Total::estimate() const {
-  const Precision working(dtype_);
-  const double largest = magnitude_ + input_error_;
-
-  // Integers whose magnitudes add up to less than 2^precision leave nothing to round.
-  double bound = input_error_;
-  if (!all_integers_ || input_error_ > 0 || largest >= 1 / working.unit) {
-    // In any order, n terms lose at most (n - 1) u times the sum of their magnitudes.
-    const auto additions = static_cast<double>(std::max<std::int64_t>(nonzero_terms_ - 1, 0));
-    const double own_additions = dtype_ == Dtype::f64 ? 2 : block_size;
-    bound += (additions * working.unit + std::min(additions, own_additions) * 0x1p-53) * largest;
-  }
-  // Where a partial sum may overflow, the order decides between any number, infinity and NaN.
-  if (!std::isnan(special_) && !(magnitude_ + bound <= working.largest)) return any_value;
-  return special_ != 0 ? Estimate{special_, 0} : Estimate{sum_ + compensation_, bound};
+  const double sum = tally_.sum + term;
+  const double taken = sum - tally_.sum;
+  compensation_ += (tally_.sum - (sum - taken)) + (term - taken);
+  tally_.sum = sum;
 }
 
 }  // namespace lockstep::reference

@@ -85,6 +85,26 @@ TEST_CASE("A product admits every order, with or without FMA") {
   });
 }
 
+TEST_CASE("A product of matrices has the values and bounds of its dot products") {
+  for_each_row({"random", "normal", "integers(-9,9)", "special"},
+               [](const std::string& x, const Reals& row) {
+                 constexpr std::size_t columns = 19;
+                 const std::string y = fmt::format("{}[{},{}]{}", x.substr(0, x.find('[')), columns,
+                                                   row.size(), x.substr(x.find('(')));
+                 const reference::Output together = expect("linear(" + x + ", " + y + ")").at(0);
+                 const reference::Output alone = expect("matmul(" + y + ", " + x + ")").at(0);
+                 const Reals values = values_of(together);
+                 const Reals bounds = bounds_of(together);
+                 for (std::size_t j = 0; j < columns; ++j) {
+                   const double value = values_of(alone)[j];
+                   const double bound = bounds_of(alone)[j];
+                   CHECK((values[j] == value || std::abs(values[j] - value) <= bound * 1e-6 ||
+                          (std::isnan(values[j]) && std::isnan(value))));
+                   CHECK((bounds[j] >= bound * (1 - 1e-12) && bounds[j] <= bound * (1 + 0x1p-15)));
+                 }
+               });
+}
+
 TEST_CASE("A sum of small integers must be exact, however long") {
   const reference::Output sum = expect("sum(f32[3000000](fill=ones))").at(0);
   CHECK(bounds_of(sum) == Reals{0});

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "reference/support/chunks.hpp"
+#include "reference/support/pointwise.hpp"
+
+namespace lockstep::reference {
+
+// A sum, and what its bound needs to know of its terms.
+struct Tally {
+  double sum = 0;
+  double special = 0;  // infinities and NaN are added apart, so that no overflow is taken for one
+  double magnitude = 0;
+  double input_error = 0;  // how far, in all, an implementation's own terms may be from these
+  double nonzero_terms = 0;
+  double fractions = 0;  // 0 if all terms are integers
+
+  // Without branches, so that a loop over tallies becomes vector code.
+  [[nodiscard]] Estimate estimate(const Precision& working) const {
+    const double largest = magnitude + input_error;
+    // Integers whose magnitudes add up to less than 2^precision leave nothing to round.
+    const bool is_exact = (fractions + input_error == 0) & (largest < 1 / working.unit);
+    // In any order, n terms lose at most (n - 1) u times the sum of their magnitudes.
+    const double additions = nonzero_terms > 1 ? nonzero_terms - 1 : 0;
+    const double most_own = working.unit == 0x1p-53 ? 2 : block_size;
+    const double own = additions < most_own ? additions : most_own;
+    const double lost = (additions * working.unit + own * 0x1p-53) * largest;
+    const double bound = is_exact ? 0 : input_error + lost;
+    // Where a partial sum may overflow, the order decides between any number, infinity and NaN.
+    const bool is_open = !std::isnan(special) & !(magnitude + bound <= working.largest);
+    const double value = special != 0 ? special : sum;
+    const double finite_bound = special != 0 ? 0 : bound;
+    return {is_open ? 0 : value, is_open ? infinity : finite_bound};
+  }
+};
+
+// The tallies of neighbouring outputs, with an array for each member.
+class Tallies {
+ public:
+  // A vector may be loaded or stored at any of them.
+  static constexpr std::int64_t slack = 16;
+
+  explicit Tallies(std::int64_t count) : members_(Members::Zero(count + slack, 6)) {}
+
+  void set(std::int64_t i, const Tally& tally) {
+    sum()[i] = tally.sum;
+    special()[i] = tally.special;
+    magnitude()[i] = tally.magnitude;
+    input_error()[i] = tally.input_error;
+    nonzero_terms()[i] = tally.nonzero_terms;
+    fractions()[i] = tally.fractions;
+  }
+
+  double* sum() { return &members_(0, 0); }
+  double* special() { return &members_(0, 1); }
+  double* magnitude() { return &members_(0, 2); }
+  double* input_error() { return &members_(0, 3); }
+  double* nonzero_terms() { return &members_(0, 4); }
+  double* fractions() { return &members_(0, 5); }
+
+  void estimate(Dtype dtype, std::span<Estimate> out) const;
+
+ private:
+  using Members = Eigen::Array<double, Eigen::Dynamic, 6>;
+
+  Members members_;
+};
+
+}  // namespace lockstep::reference
