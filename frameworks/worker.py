@@ -1,7 +1,8 @@
 """Keeps a process that serves one framework, and replaces it without importing again if it dies.
 
-The arguments are the settings as JSON, and the descriptors of a socket and two shared memories.
-A line of JSON brings a list of requests, and each gets a line in reply.
+The arguments are the settings as JSON, and the descriptors of a socket, a pipe and two shared
+memories. A line of JSON on the socket brings a list of requests. Each gets a line on the pipe, and
+after the last a byte goes back on the socket.
 """
 
 import ctypes
@@ -17,7 +18,7 @@ M_PERTURB = -6
 
 
 def main() -> None:
-    socket, inputs, results = map(int, sys.argv[2:])
+    socket, replies, inputs, results = map(int, sys.argv[2:])
     warnings.simplefilter("ignore")
     for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
@@ -28,7 +29,7 @@ def main() -> None:
     def send(reply: object) -> None:
         line = encode(reply).encode() + b"\n"
         while line:
-            line = line[os.write(socket, line) :]
+            line = line[os.write(replies, line) :]
 
     settings = json.loads(sys.argv[1])
     if importlib.util.find_spec(settings["framework"]) is None:
@@ -61,6 +62,7 @@ def main() -> None:
                 send([number, *getattr(server, kind)(*arguments)])
             except Exception as error:
                 send([number, "error", f"{type(error).__name__}: {error}"])
+        os.write(socket, b".")
     os.kill(os.getppid(), signal.SIGKILL)
 
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
 #include "core/hash.hpp"
@@ -57,18 +58,14 @@ std::optional<Finding> Buffer::find_damage() const {
   const std::byte* readable = runtime_.is_cpu ? data()
                               : copy.empty()  ? nullptr
                                               : &copy[guard_bytes];
-  std::array<std::byte, guard_bytes> intact;
-  intact.fill(poison);
+  static const std::vector intact(guard_bytes, poison);
   for (const std::byte* start : {data() + size_, base_}) {
-    std::array<std::byte, guard_bytes> guard;
-    if (readable != nullptr) {
-      std::copy_n(readable + (start - data()), guard_bytes, guard.begin());
-    } else {
-      runtime_.download(guard, start);
-    }
-    if (guard == intact) continue;
-    const auto* changed =
-        std::ranges::find_if(guard, [](std::byte byte) { return byte != poison; });
+    std::array<std::byte, guard_bytes> spare;
+    const std::span guard(readable != nullptr ? readable + (start - data()) : spare.data(),
+                          guard_bytes);
+    if (readable == nullptr) runtime_.download(spare, start);
+    if (std::memcmp(guard.data(), intact.data(), guard_bytes) == 0) continue;
+    const auto changed = std::ranges::find_if(guard, [](std::byte byte) { return byte != poison; });
     return Finding{Verdict::memory, "out-of-bounds write",
                    fmt::format("out-of-bounds write at byte {} of {} ({} bytes)",
                                start - data() + (changed - guard.begin()), name_, size_)};

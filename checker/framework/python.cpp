@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sched.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -21,20 +21,25 @@ namespace {
 
 constexpr int cannot_execute = 127;
 
+// After this, replies are read as they come, so that a hang is blamed on the right call.
+constexpr int most_milliseconds_for_bell = 10;
+
 }  // namespace
 
 Python::Python(const FrameworkSpec& spec, const nlohmann::json& rows, const SharedMemory& inputs,
                const SharedMemory& results)
     : spec_(spec) {
   std::array<int, 2> sockets{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+  std::array<int, 2> pipe{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0 ||
+      pipe2(pipe.data(), O_CLOEXEC) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot start Python");
   const nlohmann::json settings{{"framework", spec.name},
                                 {"mode", spec.mode},
                                 {"rows", rows},
                                 {"imports", spec.imports},
                                 {"folder", spec.folder}};
-  const std::array shared{sockets[1], inputs.descriptor(), results.descriptor()};
+  const std::array shared{sockets[1], pipe[1], inputs.descriptor(), results.descriptor()};
   std::vector<std::string> words{spec.python, "-B", library_folder() / "frameworks/worker.py",
                                  settings.dump()};
   for (const int descriptor : shared) words.push_back(std::to_string(descriptor));
@@ -43,9 +48,6 @@ Python::Python(const FrameworkSpec& spec, const nlohmann::json& rows, const Shar
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
 
-  // Otherwise each reply would wake this process at the interpreter's cost.
-  const sched_param no_priority{};
-  sched_setscheduler(0, SCHED_BATCH, &no_priority);
   pid_ = fork();
   if (pid_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -57,12 +59,15 @@ Python::Python(const FrameworkSpec& spec, const nlohmann::json& rows, const Shar
     _exit(cannot_execute);
   }
   close(sockets[1]);
+  close(pipe[1]);
   socket_ = sockets[0];
+  replies_ = pipe[0];
   if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start Python");
 }
 
 Python::~Python() {
   close(socket_);
+  close(replies_);
   if (pid_ > 0 && kill(pid_, SIGKILL) == 0) waitpid(pid_, nullptr, 0);
 }
 
@@ -71,7 +76,7 @@ std::string Python::read_line() {
   while (incoming_.find('\n', searched) == std::string::npos) {
     searched = incoming_.size();
     std::array<char, 1 << 14> bytes;
-    const ssize_t count = recv(socket_, bytes.data(), bytes.size(), 0);
+    const ssize_t count = read(replies_, bytes.data(), bytes.size());
     if (count > 0) incoming_.append(bytes.data(), count);
     if (count > 0 || (count < 0 && errno == EINTR)) continue;
     int status = 0;
@@ -99,7 +104,12 @@ void Python::send_pending() {
     fmt::format_to(std::back_inserter(line), "{}[{},{}]", line.empty() ? '[' : ',', ++sent_,
                    request);
   line += "]\n";
+  std::array<char, 64> rings;
+  recv(socket_, rings.data(), rings.size(), MSG_DONTWAIT);
   send(socket_, line.data(), line.size(), MSG_NOSIGNAL);
+  // Waking for each reply would cost more than a small call, so a bell rings after the last.
+  pollfd bell{socket_, POLLIN};
+  poll(&bell, 1, most_milliseconds_for_bell);
 }
 
 nlohmann::json Python::next_reply() {

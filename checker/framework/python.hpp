@@ -33,6 +33,7 @@ class Python {
 
   FrameworkSpec spec_;
   int socket_;
+  int replies_;
   pid_t pid_;
   std::deque<std::string> pending_;
   std::int64_t sent_ = 0;

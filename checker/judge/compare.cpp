@@ -64,6 +64,8 @@ class Comparer {
     }
   }
 
+  [[nodiscard]] bool has_changed_a_nan() const { return has_changed_a_nan_; }
+
   // Takes in what was found in later elements.
   void add(const Comparer& later) {
     result_.worst_error = std::max(result_.worst_error, later.result_.worst_error);
@@ -155,7 +157,10 @@ class Comparer {
 
   void check_estimate(std::int64_t index, double value, double bound, Word wanted, Word& actual) {
     const double real = to_real(dtype_, actual);
-    if (std::isnan(real)) actual = from_real(dtype_, std::numeric_limits<double>::quiet_NaN());
+    if (std::isnan(real)) {
+      actual = from_real(dtype_, std::numeric_limits<double>::quiet_NaN());
+      has_changed_a_nan_ = true;
+    }
     if (bound == infinity || (std::isnan(value) && std::isnan(real))) return;
 
     const double distance = std::abs(real - value);
@@ -203,6 +208,7 @@ class Comparer {
   std::unique_ptr<double[]> bound_;
   std::vector<double> spare_;
   bool has_nan_ = false;
+  bool has_changed_a_nan_ = false;
   bool has_bounds_ = false;
   Comparison result_;
   std::int64_t wrong_count_ = 0;
@@ -223,16 +229,25 @@ Comparison compare(const Output& expected, const reference::Tensor& actual, cons
     const std::int64_t size = size_of(dtype);
     const auto comparer = std::make_shared<Comparer>(expected, std::min(chunk, piece.count));
     const auto words = uninitialised<Word>(std::min(chunk, piece.count));
-    const auto bytes = std::make_shared_for_overwrite<std::byte[]>(piece.count * size);
+    // The digest reads the output where it lies, for as long as that can be done.
+    const std::byte* const given =
+        actual.bytes() != nullptr ? actual.bytes() + piece.first * size : nullptr;
+    const auto copy = std::make_shared_for_overwrite<std::byte[]>(piece.count * size);
+    std::int64_t unchanged = 0;
     for_each_chunk(piece, chunk, [&](Range range) {
       const std::span part(words.get(), range.count);
       actual.read(range.first, part);
       comparer->check(range, part);
-      pack(dtype, part, &bytes[(range.first - piece.first) * size]);
+      if (given != nullptr && !comparer->has_changed_a_nan()) {
+        unchanged += range.count * size;
+      } else {
+        pack(dtype, part, &copy[(range.first - piece.first) * size]);
+      }
     });
-    return [&whole, &digest, comparer, bytes, length = piece.count * size] {
+    return [=, &whole, &digest] {
       whole.add(*comparer);
-      digest.add(std::span(bytes.get(), length));
+      digest.add(std::span(given, unchanged));
+      digest.add(std::span(copy.get(), piece.count * size).subspan(unchanged));
     };
   };
   if (expected.property) {  // which must see the elements in order

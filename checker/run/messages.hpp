@@ -41,6 +41,7 @@ void decode(std::string_view bytes, Answer& answer);
 // What a worker is doing, in memory that the coordinator can still read after a crash.
 struct Activity {
   std::atomic<std::uint64_t> crossings;  // into and out of the target's code, so odd while inside
+  std::atomic<std::uint64_t> finished;   // cases, of which the last may have no answer yet
   std::atomic<std::int64_t> elements;
   std::uint64_t progress;  // of the simulator
   int step;

@@ -87,6 +87,7 @@ class Planner {
   }
 
   void finish() {
+    plan_.finish();
     for (const auto& [option, names] :
          {std::pair("--op", selection_.ops), {"--dtype", selection_.dtypes}}) {
       for (const std::string& name : names) {

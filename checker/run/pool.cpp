@@ -33,8 +33,8 @@ constexpr double elements_per_timeout = 4e6;
 // A product or a sort takes the simulator far longer than its size suggests.
 constexpr double timeouts_with_progress = 1000;
 
-// A worker's queue holds about 30 ms of work, in units of one element.
-constexpr std::int64_t queue_cost = 4'000'000;
+// In units of one element. A worker's queue lasts while the coordinator writes a batch.
+constexpr std::int64_t queue_cost = 12'000'000;
 
 // What a worker may hold beside its cases' tensors.
 constexpr std::int64_t working_memory = 200 << 20;
@@ -239,13 +239,15 @@ void Pool::watch(Worker& worker, Seconds elapsed, const ResultSink& sink) {
        sink);
 }
 
-// The first case without an answer is the one that the worker had in hand.
 void Pool::bury(Worker& worker, const Finding& finding, const ResultSink& sink,
                 std::int64_t needed_bytes) {
   if (!worker.has_greeted) throw LoadFailure("cannot load the target: " + finding.message);
   worker.process->stop();
   const Activity& activity = worker.process->activity();
-  if (!worker.sent.empty()) {
+  if (const std::uint64_t in_hand = activity.finished - worker.answers;
+      in_hand < worker.sent.size()) {
+    const auto blamed = worker.sent.begin() + static_cast<std::ptrdiff_t>(in_hand);
+    std::rotate(worker.sent.begin(), blamed, blamed + 1);
     answer(worker,
            {.step = activity.step,
             .op = activity.op.data(),
@@ -268,6 +270,7 @@ void Pool::answer(Worker& worker, Result result, std::int64_t needed_bytes,
   worker.sent.pop_front();
   worker.sent_cost -= planned.cost();
   --unanswered_;
+  ++worker.answers;
   worker.silent = 0s;
   const bool may_fit_alone =
       needed_bytes <= memory_for(1) || setup_.device.kind == DeviceChoice::Kind::gpu;

@@ -45,6 +45,7 @@ class Pool {
     bool has_greeted = false;
     std::deque<const PlannedCase*> sent;
     std::int64_t sent_cost = 0;
+    std::uint64_t answers = 0;
     std::uint64_t crossings = 0;
     Seconds stuck{};  // how long it has been in the same call of the target
     std::uint64_t progress = 0;

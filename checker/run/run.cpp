@@ -25,7 +25,10 @@ using Clock = std::chrono::steady_clock;
 
 // The most work that a kill can lose.
 constexpr auto batch_interval = 500ms;
-constexpr std::size_t batch_entries = 1 << 14;
+
+// Batches shrink toward the end, since no worker has anything to do while the last is written.
+constexpr std::int64_t largest_batch = 8192;
+constexpr std::int64_t smallest_batch = 1024;
 
 // What the library says of itself comes first.
 Provenance combined(Provenance loaded, const PreparedTarget& target) {
@@ -86,15 +89,17 @@ void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
   Progress progress(plan.size());
   std::vector<db::Entry> batch;
   auto last_write = Clock::now();
+  std::int64_t left = plan.size();
   const auto record = [&](db::Entry entry) {
     progress.count(entry.result.verdict());
     for (Finding& finding : entry.result.findings)
       finding.message = without_secrets(finding.message);
     batch.push_back(std::move(entry));
+    --left;
   };
   const auto goes_on = [&] {
     progress.show();
-    if (batch.size() >= batch_entries ||
+    if (std::ssize(batch) >= std::clamp(3 * left, smallest_batch, largest_batch) ||
         (!batch.empty() && Clock::now() - last_write >= batch_interval)) {
       recorder.add(std::exchange(batch, {}));
       last_write = Clock::now();

@@ -1,6 +1,8 @@
 #include "checker/run/stored_plan.hpp"
 
+#include <lockstep/threads.hpp>
 #include <queue>
+#include <utility>
 
 namespace lockstep::checker {
 namespace {
@@ -8,6 +10,8 @@ namespace {
 // Workers wait for each other at the end of a slice, so slices are long.
 constexpr std::size_t slice_entries = 1 << 15;
 constexpr std::size_t slice_bytes = 8 << 20;
+
+constexpr std::size_t additions_together = 1024;
 
 // Without a name, SQLite keeps a database in a file that it deletes. Nothing is ever committed.
 SQLite::Database open_store() {
@@ -43,23 +47,50 @@ void read_slice(SQLite::Statement rows, std::int64_t& position,
 
 StoredPlan::StoredPlan()
     : store_(open_store()),
-      add_entry_(store_, "INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      add_case_(store_,
+                "INSERT OR IGNORE INTO entries (id, text, elements, source, cost) VALUES (?, ?, ?, "
+                "?, ?)"),
+      add_entry_(store_, "INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, 0, ?, 1, ?, ?, ?, ?)"),
       add_line_(store_, "INSERT INTO lines VALUES (NULL, ?, ?, ?, ?)") {}
 
-void StoredPlan::add(const PlannedCase& planned) {
-  db::rebind(add_entry_, stored(planned.id), planned.text, planned.elements, planned.source,
-             planned.cost(), "", static_cast<int>(Verdict::pass), "", "");
-  size_ += add_entry_.exec();
+void StoredPlan::add(Addition addition) {
+  additions_.push_back(std::move(addition));
+  if (additions_.size() < additions_together) return;
+  await_writer();
+  std::packaged_task task([this, all = std::exchange(additions_, {})] { write(all); });
+  written_ = task.get_future();
+  move_off_this_core(writer_ = std::jthread(std::move(task)));
 }
 
-void StoredPlan::add(const db::Entry& settled) {
+void StoredPlan::finish() {
+  await_writer();
+  write(std::exchange(additions_, {}));
+}
+
+void StoredPlan::await_writer() {
+  writer_ = {};
+  if (written_.valid()) written_.get();
+}
+
+void StoredPlan::write(const std::vector<Addition>& additions) {
+  for (const Addition& addition : additions)
+    std::visit([&](const auto& one) { write(one); }, addition);
+}
+
+void StoredPlan::write(const PlannedCase& planned) {
+  db::rebind(add_case_, stored(planned.id), planned.text, planned.elements, planned.source,
+             planned.cost());
+  size_ += add_case_.exec();
+}
+
+void StoredPlan::write(const db::Entry& settled) {
   const Finding& finding = settled.result.findings.at(0);
-  db::rebind(add_entry_, stored(settled.result.case_id), settled.case_text, 0, settled.source, 1,
+  db::rebind(add_entry_, stored(settled.result.case_id), settled.case_text, settled.source,
              settled.result.op, static_cast<int>(finding.kind), finding.cause, finding.message);
   size_ += add_entry_.exec();
 }
 
-void StoredPlan::add(const db::Line& line) {
+void StoredPlan::write(const db::Line& line) {
   db::rebind(add_line_, stored(line.case_id), line.source, line.number, line.text);
   add_line_.exec();
 }
@@ -109,9 +140,9 @@ std::optional<StoredPlan::Slice> StoredPlan::next_slice() {
       [&](SQLite::Statement& row) {
         PlannedCase planned{id_in(row), row.getColumn(2).getString(), row.getColumn(3).getInt64(),
                             row.getColumn(4).getInt()};
-        const auto verdict = static_cast<Verdict>(row.getColumn(7).getInt());
-        if (verdict == Verdict::pass) return slice.cases.push_back(std::move(planned));
-        const Finding finding{verdict, row.getColumn(8).getString(), row.getColumn(9).getString()};
+        if (row.isColumnNull(7)) return slice.cases.push_back(std::move(planned));
+        const Finding finding{static_cast<Verdict>(row.getColumn(7).getInt()),
+                              row.getColumn(8).getString(), row.getColumn(9).getString()};
         slice.settled.push_back(
             {std::move(planned.text),
              0,

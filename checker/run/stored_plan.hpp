@@ -1,6 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <future>
+#include <thread>
+#include <variant>
 
 #include "checker/run/plan.hpp"
 #include "db/database.hpp"
@@ -19,10 +22,11 @@ class StoredPlan {
 
   StoredPlan();
 
-  // An entry whose ID is there already is left out.
-  void add(const PlannedCase& planned);
-  void add(const db::Entry& settled);
-  void add(const db::Line& line);
+  // An entry whose ID is there already is left out. Another thread stores them while the caller
+  // parses on, so nothing else may be asked before `finish`.
+  using Addition = std::variant<PlannedCase, db::Entry, db::Line>;
+  void add(Addition addition);
+  void finish();
 
   [[nodiscard]] std::int64_t size() const { return size_; }
 
@@ -36,14 +40,23 @@ class StoredPlan {
   std::vector<db::Line> next_lines();  // of the entries that are kept
 
  private:
+  void await_writer();
+  void write(const std::vector<Addition>& additions);
+  void write(const PlannedCase& planned);
+  void write(const db::Entry& settled);
+  void write(const db::Line& line);
   void keep_if(const char* order, const std::function<bool(SQLite::Statement& row)>& is_wanted);
 
   SQLite::Database store_;
+  SQLite::Statement add_case_;
   SQLite::Statement add_entry_;
   SQLite::Statement add_line_;
   std::int64_t size_ = 0;
   std::int64_t entries_read_ = 0;
   std::int64_t lines_read_ = 0;
+  std::vector<Addition> additions_;
+  std::future<void> written_;
+  std::jthread writer_;  // last, so that it ends first
 };
 
 // Adds each selected case once, and each of Paddle's lines. Throws if a case in the case language

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include <chrono>
 #include <deque>
 
 #include "checker/device/driver.hpp"
@@ -74,6 +75,32 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
 }
 
+// Sending costs a good part of a small case, so the answers to passing ones wait for each other. If
+// the process ends first, those cases run again.
+class Outbox {
+ public:
+  Outbox(Channel& channel, Activity& activity) : channel_(channel), activity_(activity) {}
+
+  void add(Answer answer) {
+    const bool may_wait = answer.result.findings.empty() && !answer.is_last;
+    channel_.queue(encode(std::move(answer)));
+    ++activity_.finished;
+    if (!may_wait || Clock::now() - last_sent_ > std::chrono::milliseconds(1)) send();
+  }
+
+  void send() {
+    channel_.flush();
+    last_sent_ = Clock::now();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Channel& channel_;
+  Activity& activity_;
+  Clock::time_point last_sent_;
+};
+
 // A case that the worker has read. It never moves, since a rehearsal may be at work on it.
 struct Received {
   corpus::Case test_case;
@@ -84,9 +111,9 @@ struct Received {
 class Batch {
  public:
   Batch(const Target& target, const WorkerSetup& setup, std::span<const Accuracy> accuracies,
-        Witness& witness, Channel& channel)
+        Witness& witness, Outbox& outbox)
       : repeat_(setup.repeat),
-        channel_(channel),
+        outbox_(outbox),
         cases_(target.framework && setup.repeat == 1 ? max_cases : 1) {
     while (judges_.size() < cases_.size())
       judges_.emplace_back(target, setup.chunk, accuracies, witness);
@@ -97,6 +124,7 @@ class Batch {
     // A later step would have to wait behind the other cases' calls.
     const bool goes_alone = next->test_case.steps.size() > 1;
     if (goes_alone && !finish()) return false;
+    if (next->test_case.element_count() > max_elements) outbox_.send();
     Judge& judge = judges_[size_];
     elements_ += judge.start(next->test_case,
                              next->rehearsal.valid() ? next->rehearsal.get() : std::nullopt);
@@ -108,8 +136,7 @@ class Batch {
   bool finish() {
     for (std::size_t i = 0; i < size_; ++i) {
       Result result = judges_[i].finish_repeatedly(repeat_);
-      send(channel_,
-           encode(Answer{std::move(result), !judges_[i].is_sound(), judges_[i].needed_bytes()}));
+      outbox_.add({std::move(result), !judges_[i].is_sound(), judges_[i].needed_bytes()});
       if (!judges_[i].is_sound()) return false;
     }
     size_ = elements_ = 0;
@@ -121,7 +148,7 @@ class Batch {
   static constexpr std::int64_t max_elements = 1 << 16;
 
   std::int64_t repeat_;
-  Channel& channel_;
+  Outbox& outbox_;
   std::vector<std::unique_ptr<Received>> cases_;
   std::deque<Judge> judges_;
   std::size_t size_ = 0;
@@ -153,7 +180,8 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
   if (!channel.fill()) return;
   const corpus::OwnOps own = target->catalog.own_ops();
   const std::vector<Accuracy> accuracies = Accuracy::parse_all(setup.accuracies, own);
-  Batch batch(*target, setup, accuracies, witness, channel);
+  Outbox outbox(channel, activity);
+  Batch batch(*target, setup, accuracies, witness, outbox);
   // A GPU leaves cores idle, which work on the next cases.
   const bool rehearses = target->runtime.is_gpu();
   std::deque<std::unique_ptr<Received>> upcoming;
@@ -171,7 +199,9 @@ void serve(const WorkerSetup& setup, Channel& channel, Activity& activity) {
     for (; read_ahead(); upcoming.pop_front()) {
       if (!batch.add(std::move(upcoming.front()))) return;
     }
-  } while (batch.finish() && channel.fill());
+    if (!batch.finish()) return;
+    outbox.send();
+  } while (channel.fill());
 }
 
 }  // namespace lockstep::checker

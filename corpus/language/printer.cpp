@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <utility>
 
 #include "corpus/case.hpp"
 #include "corpus/inputs/fill.hpp"
@@ -10,8 +11,6 @@
 
 namespace lockstep::corpus {
 namespace {
-
-using Parts = std::vector<std::string>;
 
 struct Spelling {
   std::string operator()(std::monostate /*none*/) const { return "none"; }
@@ -26,34 +25,46 @@ struct Spelling {
   }
 };
 
-std::string call_text(std::string_view name, const Parts& parts) {
-  return fmt::format("{}({})", name, fmt::join(parts, ", "));
-}
+// Adds to a text what goes in parentheses, which appear with the first part.
+class Parenthesis {
+ public:
+  explicit Parenthesis(std::string& text) : text_(text) {}
 
-std::string tensor_text(const TensorSpec& tensor, std::int64_t default_seed) {
-  Parts options;
-  Parts arguments;
-  for (const Number& number : tensor.fill_arguments) {
-    arguments.push_back(std::visit(Spelling(), number));
+  template <class... Pieces>
+  void add(const Pieces&... pieces) {
+    text_ += std::exchange(is_open_, true) ? ", " : "(";
+    ((text_ += pieces), ...);
   }
+
+  void close(std::string_view if_empty) { text_ += is_open_ ? ")" : if_empty; }
+
+ private:
+  std::string& text_;
+  bool is_open_ = false;
+};
+
+void add_tensor(std::string& text, const TensorSpec& tensor, std::int64_t default_seed) {
+  std::string arguments;
+  for (const Number& number : tensor.fill_arguments)
+    arguments.append(arguments.empty() ? "" : ",").append(std::visit(Spelling(), number));
+  text.append(name(tensor.dtype)).append(bracketed(tensor.shape));
+  Parenthesis options(text);
   if (tensor.file) {
-    options.push_back(fmt::format("file=\"{}\", hash={}", tensor.file->path, tensor.file->hash));
+    options.add(fmt::format("file=\"{}\", hash={}", tensor.file->path, tensor.file->hash));
   } else if (tensor.fill == &listed_values()) {
-    options.push_back(fmt::format("values=[{}]", fmt::join(arguments, ",")));
+    options.add("values=[", arguments, "]");
   } else if (!arguments.empty()) {
-    options.push_back(fmt::format("fill={}({})", tensor.fill->name, fmt::join(arguments, ",")));
+    options.add("fill=", tensor.fill->name, "(", arguments, ")");
   } else if (tensor.fill != &fill_kinds().front()) {
-    options.push_back(fmt::format("fill={}", tensor.fill->name));
+    options.add("fill=", tensor.fill->name);
   }
   if (tensor.layout != &layout_kinds().front()) {
-    options.push_back(fmt::format("layout={}", tensor.layout->name));
-    if (tensor.layout_argument != 0) options.back() += fmt::format("({})", tensor.layout_argument);
+    options.add("layout=", tensor.layout->name);
+    if (tensor.layout_argument != 0) text += fmt::format("({})", tensor.layout_argument);
   }
-  if (tensor.fill->is_random && tensor.seed != default_seed) {
-    options.push_back(fmt::format("seed={}", tensor.seed));
-  }
-  const std::string type = std::string(name(tensor.dtype)) + bracketed(tensor.shape);
-  return options.empty() ? type : call_text(type, options);
+  if (tensor.fill->is_random && tensor.seed != default_seed)
+    options.add("seed=", fmt::to_string(tensor.seed));
+  options.close("");
 }
 
 }  // namespace
@@ -61,41 +72,44 @@ std::string tensor_text(const TensorSpec& tensor, std::int64_t default_seed) {
 std::string value_text(const reference::Value& value) { return std::visit(Spelling(), value); }
 
 std::string Case::text() const {
-  Parts texts;
+  std::string text;
   std::int64_t tensors = 0;
-  for (const auto& [name, tensor] : buffers)
-    texts.push_back(fmt::format("buffer {} = {}", name, tensor_text(tensor, tensors++)));
+  for (const auto& [name, tensor] : buffers) {
+    text.append(text.empty() ? "" : "; ").append("buffer ").append(name).append(" = ");
+    add_tensor(text, tensor, tensors++);
+  }
   for (const Step& step : steps) {
-    Parts parts;
+    if (!text.empty()) text += "; ";
+    if (!step.names.empty()) text += fmt::format("{} = ", fmt::join(step.names, ", "));
+    text += step.op->name;
+    Parenthesis parts(text);
     for (const Argument& argument : step.arguments) {
+      parts.add();
       const auto* tensor = std::get_if<TensorSpec>(&argument);
-      parts.push_back(tensor != nullptr ? tensor_text(*tensor, tensors++)
-                                        : std::get<std::string>(argument));
+      tensor != nullptr ? add_tensor(text, *tensor, tensors++)
+                        : void(text += std::get<std::string>(argument));
     }
     for (std::size_t i = 0; i < step.attributes.size(); ++i) {
       const reference::Parameter& parameter = step.op->parameters[i];
-      if (step.attributes[i] == parameter.fallback) continue;
-      parts.push_back(fmt::format("{}={}", parameter.name, value_text(step.attributes[i])));
+      if (step.attributes[i] != parameter.fallback)
+        parts.add(parameter.name, "=", value_text(step.attributes[i]));
     }
-    const std::string call = call_text(step.op->name, parts);
-    texts.push_back(step.names.empty() ? call
-                                       : fmt::format("{} = {}", fmt::join(step.names, ", "), call));
+    parts.close("()");
   }
-  return fmt::to_string(fmt::join(texts, "; "));
+  return text;
 }
 
 std::string signature(const reference::Op& op) {
-  Parts parts;
+  std::string text(op.name);
+  Parenthesis parts(text);
   for (const reference::Operand& operand : op.operands) {
     constexpr std::array marks{"", "?", "..."};
-    parts.push_back(
-        fmt::format("{}{}", operand.name, marks[static_cast<std::size_t>(operand.count)]));
+    parts.add(operand.name, marks[static_cast<std::size_t>(operand.count)]);
   }
-  for (const reference::Parameter& parameter : op.parameters) {
-    parts.push_back(fmt::format("{}={}", parameter.name,
-                                parameter.fallback ? value_text(*parameter.fallback) : "..."));
-  }
-  return call_text(op.name, parts);
+  for (const reference::Parameter& parameter : op.parameters)
+    parts.add(parameter.name, "=", parameter.fallback ? value_text(*parameter.fallback) : "...");
+  parts.close("()");
+  return text;
 }
 
 }  // namespace lockstep::corpus

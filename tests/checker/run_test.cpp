@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "support/catch.hpp"
 #include "support/program.hpp"
 
@@ -115,6 +117,24 @@ TEST_CASE("A run that only skips is no success") {
   const Outcome outcome = box.run({"--case", "nonzero(f64[100000000000000])"});
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.out, has("not enough memory") && has("No case was checked"));
+}
+
+TEST_CASE("A crash or a hang amid quick cases is blamed on its own case, and loses no other") {
+  for (const auto& [fault, culprit, verdict] :
+       {std::tuple("exit", "reshape(f32[0], shape=[0,1])", "crash"),
+        {"endless_loop", "nonzero(bool[300000])", "timeout"}}) {
+    std::string cases;
+    for (int size = 1; size <= 200; ++size) {
+      cases += fmt::format("nonzero(i8[{}])\n", size);
+      if (size == 90) cases += fmt::format("{}\n", culprit);
+    }
+    Sandbox box;
+    box.write("cases.txt", cases);
+    box.run_fault(fault, {"--corpus", "cases.txt", "--jobs", "1", "--timeout", "1", "--no-shrink"});
+    CHECK(box.rows("SELECT case_text, verdict FROM results WHERE verdict <> 'pass'") ==
+          Words{fmt::format("{}|{}", culprit, verdict)});
+    CHECK(box.number("SELECT count(*) FROM results") == 201);
+  }
 }
 
 TEST_CASE("An interrupted run keeps its results, is unfinished, and leaves no worker") {

@@ -72,6 +72,17 @@ TEST_CASE("An error's text stays a comment in the script", "[.][frameworks]") {
   CHECK(script.out.empty());
 }
 
+TEST_CASE("The reason for a skip keeps no secret", "[.][frameworks]") {
+  Sandbox box;
+  define(box, "numpy", "import os\ndef neg(x): raise MemoryError(os.environ['PLANTED_TOKEN'])",
+         {{"neg", "own.neg(x)"}});
+  box.lockstep({"run", "--target", "mine,python=" + python, "--case", "neg(f32[2])"},
+               {{"PLANTED_TOKEN", "hunter3"}});
+  CHECK_THAT(box.rows("SELECT verdict, detail FROM results").at(0),
+             has("skipped|") && has("$PLANTED_TOKEN"));
+  CHECK(box.read("lockstep.db").find("hunter") == std::string::npos);
+}
+
 TEST_CASE("A user's function gets real views, and whatever it does costs one case",
           "[.][frameworks]") {
   Sandbox box;
