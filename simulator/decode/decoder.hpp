@@ -87,8 +87,12 @@ class Decoder {
   void assign(Type result, LaneFunction function, std::initializer_list<Type> inputs,
               Taint taint = Taint::any);
 
-  // Says this of the latest instruction.
+  // These say it of the latest instruction.
   void mark(Likeness likeness) { program_.code.back().likeness = likeness; }
+  void mark_product(LaneFunction with_addend) {
+    mark(Likeness::product);
+    program_.code.back().with_addend = with_addend.run;
+  }
 
   // Adds an instruction under the statement's guard.
   Instruction& emit(Instruction::Kind kind, Effect effect = nullptr,

@@ -56,9 +56,35 @@ void see_through_copies(Program& program) {
     if (instruction.ends_block() || sources.size() == max_copies) sources.clear();
     const Likeness likeness =
         instruction.kind == Kind::compute ? instruction.likeness : Likeness::none;
-    if (likeness != Likeness::none && instruction.out[0] != instruction.in[0] &&
+    if (likeness != Likeness::none && likeness < Likeness::product &&
+        instruction.out[0] != instruction.in[0] &&
         (likeness != Likeness::copy_if_second_is_zero || is_zero(instruction.in[1])))
       sources.push_back({instruction.out[0], instruction.in[0], likeness == Likeness::negation});
+  }
+}
+
+// Within a basic block, a sum computes its product itself, as most addresses allow.
+void fuse_products(std::vector<Instruction>& code) {
+  std::vector<const Instruction*> products;
+  for (Instruction& instruction : code) {
+    for (const Instruction* product : products) {
+      if (instruction.likeness != Likeness::sum) break;
+      const Slot value = product->out[0];
+      if (instruction.in[0] != value && instruction.in[1] != value) continue;
+      const Slot addend = instruction.in[instruction.in[0] == value ? 1 : 0];
+      instruction.in = {product->in[0], product->in[1], addend};
+      instruction.input_count = 3;
+      instruction.compute.run = product->with_addend;
+      instruction.likeness = Likeness::none;
+    }
+    for (const Slot written : std::span(instruction.out.data(), instruction.output_count))
+      std::erase_if(products, [&](const Instruction* one) {
+        return one->out[0] == written || one->in[0] == written || one->in[1] == written;
+      });
+    if (instruction.ends_block() || products.size() == max_copies) products.clear();
+    if (instruction.likeness == Likeness::product && instruction.kind == Kind::compute &&
+        instruction.out[0] != instruction.in[0] && instruction.out[0] != instruction.in[1])
+      products.push_back(&instruction);
   }
 }
 
@@ -134,6 +160,7 @@ void simplify(Program& program, std::size_t registers) {
   std::ranges::for_each(code, rename_inputs);
   erase(code, is_gone);
   see_through_copies(program);
+  fuse_products(code);
   // Twice, since a copy may have been read only by another.
   for (int round = 0; round < 2; ++round) {
     is_gone.assign(code.size(), false);

@@ -82,37 +82,13 @@ void WarpAccess::watch(const Warp& warp, const Instruction& instruction, LaneMas
     pattern = Pattern::unproven;
 }
 
-void WarpAccess::classify(LaneMask lanes, std::uint64_t first, std::uint64_t bytes, Intent intent) {
-  const auto size = static_cast<std::int64_t>(bytes);
-  if (addresses_[last_lane(lanes)] == first && is_zero_in(lanes, addresses_, [&](Wides four, int) {
-        return four ^ static_cast<std::int64_t>(first);
-      })) {
-    if (is_sound(first + bias_, bytes, bytes, intent)) pattern = Pattern::uniform;
-    return;
-  }
-
-  const std::uint64_t length = bytes * std::popcount(lanes);
-  if (addresses_[last_lane(lanes)] + bytes == first + length) {
-    std::uint64_t differences = 0;
-    std::uint64_t next = first;
-    for_each_lane(lanes, [&](int lane) {
-      differences |= addresses_[lane] ^ std::exchange(next, next + bytes);
-    });
-    if (differences == 0) {
-      if (is_sound(first + bias_, length, bytes, intent)) pattern = Pattern::compact;
-      return;
-    }
-  }
-
-  const auto low = static_cast<std::int64_t>(region->low);
-  const std::uint64_t end = intent == Intent::read
-                                ? std::min(region->high, region->shadow.defined_prefix())
-                                : region->high;
-  const bool are_sound = is_zero_in(lanes, addresses_, [&](Wides four, int) {
-    const Wides at = four + static_cast<std::int64_t>(bias_);
-    return (at < low) | (at > static_cast<std::int64_t>(end) - size) | (at & (size - 1));
+bool WarpAccess::is_compact(LaneMask lanes, std::uint64_t bytes) const {
+  std::uint64_t differences = 0;
+  std::uint64_t next = addresses_[first_lane(lanes)];
+  for_each_lane(lanes, [&](int lane) {
+    differences |= addresses_[lane] ^ std::exchange(next, next + bytes);
   });
-  if (are_sound && (region->address & (bytes - 1)) == 0) pattern = Pattern::scattered;
+  return differences == 0;
 }
 
 void mark_stored(const Warp& warp, int lane, Place place, std::uint64_t bytes, bool defined) {

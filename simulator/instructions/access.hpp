@@ -50,19 +50,19 @@ inline Place locate(const Warp& warp, int lane, std::uint64_t address, std::uint
   return {&region, address - region.address + (warp.first_thread() + lane) * region.thread_stride};
 }
 
-// Whether value(four addresses, their number) is zero in all the lanes.
+// Whether value(lane) is zero in all the lanes.
 template <class Value>
-[[gnu::always_inline]] inline bool is_zero_in(LaneMask lanes, const std::uint64_t* addresses,
-                                              const Value& value) {
-  const auto* fours = reinterpret_cast<const Wides*>(addresses);
-  Wides merged{};
+[[gnu::always_inline]] inline bool is_zero_in(LaneMask lanes, const Value& value) {
+  std::uint64_t merged = 0;
   if (lanes == all_lanes) {
-    for (int part = 0; part < 8; ++part) merged |= value(fours[part], part);
+#pragma GCC unroll 8
+    for (std::uint64_t lane = 0; lane < warp_size; ++lane) merged |= value(lane);
   } else {
-    for (int part = 0; part < 8; ++part)
-      merged |= value(fours[part], part) & wide_lanes(lanes, part);
+#pragma GCC unroll 8
+    for (std::uint64_t lane = 0; lane < warp_size; ++lane)
+      merged |= value(lane) & -((std::uint64_t{lanes} >> lane) & 1);
   }
-  return is_zero(merged);
+  return merged == 0;
 }
 
 inline bool is_watched(const Warp& warp, const Region& region) {
@@ -78,7 +78,7 @@ struct WarpAccess {
   Pattern pattern = Pattern::unproven;
   Region* region;
 
-  // The commonest pattern is found inline, where the size is a constant.
+  // The pattern is found inline, where the size is a constant.
   [[gnu::always_inline]] WarpAccess(const Warp& warp, const Instruction& instruction,
                                     LaneMask lanes, std::uint64_t bytes, Intent intent)
       : addresses_(cells<std::uint64_t>(warp.row(instruction.in[0]))) {
@@ -88,13 +88,10 @@ struct WarpAccess {
     bias_ = instruction.immediate - region->address;
     data_ = region->data;
     if (region->thread_stride != 0 || (intent == Intent::write && region->read_only)) return;
-    const auto size = static_cast<std::int64_t>(bytes);
-    const auto from_run = [&](Wides four, int part) {
-      return (four - static_cast<std::int64_t>(first)) ^
-             (Wides{0, 1, 2, 3} + std::int64_t{4} * part) * size;
+    const auto from_run = [&](std::uint64_t lane) {
+      return (addresses_[lane] - first) ^ (lane * bytes);
     };
-    if (lanes != all_lanes || addresses_[1] != first + bytes ||
-        !is_zero_in(all_lanes, addresses_, from_run)) {
+    if (lanes != all_lanes || addresses_[1] != first + bytes || !is_zero_in(all_lanes, from_run)) {
       classify(lanes, first, bytes, intent);
     } else if (is_sound(first + bias_, bytes * warp_size, bytes, intent)) {
       pattern = Pattern::contiguous;
@@ -113,7 +110,31 @@ struct WarpAccess {
            (intent == Intent::write || region->shadow.is_all_defined(start, length));
   }
 
-  void classify(LaneMask lanes, std::uint64_t first, std::uint64_t bytes, Intent intent);
+  void classify(LaneMask lanes, std::uint64_t first, std::uint64_t bytes, Intent intent) {
+    const std::uint64_t* const addresses = addresses_;
+    if (addresses[last_lane(lanes)] == first &&
+        is_zero_in(lanes, [=](std::uint64_t lane) { return addresses[lane] ^ first; })) {
+      if (is_sound(first + bias_, bytes, bytes, intent)) pattern = Pattern::uniform;
+      return;
+    }
+    const std::uint64_t length = bytes * std::popcount(lanes);
+    if (addresses[last_lane(lanes)] + bytes == first + length && is_compact(lanes, bytes)) {
+      if (is_sound(first + bias_, length, bytes, intent)) pattern = Pattern::compact;
+      return;
+    }
+    const std::uint64_t end = intent == Intent::read
+                                  ? std::min(region->high, region->shadow.defined_prefix())
+                                  : region->high;
+    // An offset outside the region makes one of the two differences negative.
+    const auto flaws = [=, bias = bias_, low = region->low](std::uint64_t lane) {
+      const std::uint64_t at = addresses[lane] + bias;
+      return ((at | (at - low) | (end - bytes - at)) & std::uint64_t{1} << 63) | (at & (bytes - 1));
+    };
+    if (is_zero_in(lanes, flaws) && (region->address & (bytes - 1)) == 0)
+      pattern = Pattern::scattered;
+  }
+
+  [[nodiscard]] bool is_compact(LaneMask lanes, std::uint64_t bytes) const;
   void watch(const Warp& warp, const Instruction& instruction, LaneMask lanes, std::uint64_t bytes,
              Intent intent);
 

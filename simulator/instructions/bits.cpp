@@ -14,7 +14,7 @@ constexpr uint32_t width = sizeof(T) * 8;
 // PTX shifts by any amount; C++ only by less than the width.
 template <class T>
 T shift_left(T a, Cell<T> amount) {
-  return amount < width<T> ? static_cast<T>(a << amount) : 0;
+  return static_cast<T>((to_cell(a) << (amount % width<T>)) & -Cell<T>{amount < width<T>});
 }
 
 template <class T>
@@ -64,6 +64,15 @@ void shift(Decoder& decoder, F function) {
       with_integer(decoder, type, [=]<class T>(T) { return lanewise<T, T, Cell<T>>(function); });
   // There is vector code only for an amount as wide as the value.
   decoder.assign(type, lanes, {type, type.is_wide() ? ptx::b64 : b32});
+}
+
+void decode_shift_left(Decoder& decoder) {
+  const bool is_wide = decoder.peek_type().is_wide();
+  shift(decoder, [](auto a, auto by) { return shift_left(a, by); });
+  if (is_wide && decoder.is_wide(decoder.term(0))) {
+    decoder.mark_product(lanewise<uint64_t, uint64_t, uint64_t, uint64_t>(
+        [](uint64_t a, uint64_t by, uint64_t addend) { return shift_left(a, by) + addend; }));
+  }
 }
 
 template <class F>
@@ -250,7 +259,7 @@ Opcodes bit_opcodes() {
       {"or", decode_or},
       {"xor", [](Decoder& d) { logic(d, std::bit_xor(), any, any); }},
       {"not", complement},
-      {"shl", [](Decoder& d) { shift(d, [](auto a, auto by) { return shift_left(a, by); }); }},
+      {"shl", decode_shift_left},
       {"shr", [](Decoder& d) { shift(d, [](auto a, auto by) { return shift_right(a, by); }); }},
       {"shf", funnel_shift},
       {"popc", [](Decoder& d) { count_bits(d, [](auto a) { return population(a); }); }},

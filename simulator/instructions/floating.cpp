@@ -94,7 +94,22 @@ void extreme(Decoder& decoder) {
   arithmetic<2>(decoder, [](auto a, auto b) { return sign * lesser(sign * a, sign * b); });
 }
 
+// Each `expf` has one, and setting the processor's rounding mode would take longer than the rest.
+[[LOCKSTEP_WIDE]] void fuse_downward(Row* out, const Row* file, const Slot* in) {
+  for (int half = 0; half < 2; ++half) {
+    const auto* a = reinterpret_cast<const __m512*>(file + in[0]) + half;
+    const auto* b = reinterpret_cast<const __m512*>(file + in[1]) + half;
+    const auto* c = reinterpret_cast<const __m512*>(file + in[2]) + half;
+    const __m512 result =
+        _mm512_fmadd_round_ps(*a, *b, *c, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+    reinterpret_cast<__m512*>(out)[half] = _mm512_mask_mov_ps(
+        result, _mm512_cmpunord_ps_mask(result, result), _mm512_set1_ps(canonical(NAN)));
+  }
+}
+
 void fused(Decoder& decoder) {
+  if (has_wide_vectors && decoder.peek_type() == ptx::f32 && decoder.take("rm"))
+    return decode_with_modes(decoder, decoder.take_type(), {fuse_downward, false}, 3);
   arithmetic<3>(decoder, [](auto a, auto b, auto c) { return std::fma(a, b, c); });
 }
 

@@ -52,6 +52,18 @@ void unary(Decoder& decoder, F function) {
   decoder.assign(type, lanes, {type});
 }
 
+LaneFunction low_product_plus(Type type) {
+  return with_cell(type, []<class T>(T) {
+    return lanewise<T, T, T, T>([](T a, T b, T c) { return a * b + c; });
+  });
+}
+
+template <class T>
+LaneFunction wide_product_plus() {
+  return lanewise<uint64_t, T, T, uint64_t>(
+      [](T a, T b, uint64_t c) { return Doubled<T>{a} * b + c; });
+}
+
 // Decodes the product of `mul` or `mad`, and gives its type.
 std::pair<Value, Type> product(Decoder& decoder) {
   enum Part : uint8_t { low, high, whole };
@@ -71,8 +83,12 @@ std::pair<Value, Type> product(Decoder& decoder) {
                 return lanewise<Doubled<T>, T, T>([](T a, T b) { return Doubled<T>{a} * b; });
               }
             });
-  return {decoder.compute(lanes, {decoder.read(1, type), decoder.read(2, type)}),
-          {type.base, part == whole ? type.bits * 2 : type.bits}};
+  const Value value = decoder.compute(lanes, {decoder.read(1, type), decoder.read(2, type)});
+  if (part == low) decoder.mark_product(low_product_plus(type));
+  if (part == whole && type.bits == 32)
+    decoder.mark_product(type.is_signed() ? wide_product_plus<int32_t>()
+                                          : wide_product_plus<uint32_t>());
+  return {value, {type.base, part == whole ? type.bits * 2 : type.bits}};
 }
 
 void multiply(Decoder& decoder) {
@@ -92,7 +108,9 @@ void write_sum(Decoder& decoder, Type type, Value a, Value b, bool takes_carry) 
   const bool gives_carry = decoder.take("cc");
   if (!takes_carry && !gives_carry) {
     using Combine = std::conditional_t<subtracts, std::minus<>, std::plus<>>;
-    return decoder.write(0, type, decoder.compute(wrapping(type, Combine()), {a, b}));
+    const Value result = decoder.compute(wrapping(type, Combine()), {a, b});
+    if (!subtracts) decoder.mark(Likeness::sum);
+    return decoder.write(0, type, result);
   }
 
   // A GPU subtracts by adding the complement and 1, so its flag is set when nothing is borrowed.
@@ -121,14 +139,6 @@ void add(Decoder& decoder) {
 
 template <bool takes_carry>
 void multiply_add(Decoder& decoder) {
-  if (!takes_carry && decoder.has_only({"lo", "s32", "u32", "s64", "u64"})) {
-    decoder.take("lo");
-    const Type type = decoder.take_type();
-    const LaneFunction lanes = with_cell(type, []<class T>(T) {
-      return lanewise<T, T, T, T>([](T a, T b, T c) { return a * b + c; });
-    });
-    return decoder.assign(type, lanes, {type, type, type});
-  }
   const auto [value, type] = product(decoder);
   write_sum<false>(decoder, type, value, decoder.read(3, type), takes_carry);
 }

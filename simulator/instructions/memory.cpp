@@ -37,18 +37,33 @@ void transpose(__m256 (&rows)[4]) {
   rows[3] = _mm256_shuffle_ps(high[0], high[1], 0xee);
 }
 
+[[LOCKSTEP_WIDE]] void store_joined(std::uint32_t* to, __m256 low, __m256 high) {
+  _mm512_store_ps(
+      to, __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+}
+
 // A whole warp's `.v4.b32`, which is how tuned kernels move most of their data.
 void load_quads(const WarpAccess access, std::uint32_t* const (&out)[4]) {
   const auto quad = [&](int lane) { return reinterpret_cast<const float*>(access.data(lane)); };
-  for (int first = 0; first < warp_size; first += 8) {
-    __m256 rows[4];
-    for (int i = 0; i < 4; ++i) rows[i] = _mm256_loadu2_m128(quad(first + i + 4), quad(first + i));
-    transpose(rows);
-    for (int k = 0; k < 4; ++k) *reinterpret_cast<__m256*>(out[k] + first) = rows[k];
+  for (int first = 0; first < warp_size; first += 16) {
+    __m256 rows[2][4];
+    for (int half = 0, lane = first; half < 2; ++half, lane += 8) {
+      for (int i = 0; i < 4; ++i)
+        rows[half][i] = _mm256_loadu2_m128(quad(lane + i + 4), quad(lane + i));
+      transpose(rows[half]);
+    }
+    for (int k = 0; k < 4; ++k) {
+      if (has_wide_vectors) {
+        store_joined(out[k] + first, rows[0][k], rows[1][k]);
+      } else {
+        for (int half = 0; half < 2; ++half)
+          reinterpret_cast<__m256*>(out[k] + first)[half] = rows[half][k];
+      }
+    }
   }
 }
 
-void store_quads(const WarpAccess access, const std::uint32_t* const (&in)[4]) {
+void store_quads(const WarpAccess access, const std::uint32_t* const* in) {
   const auto quad = [&](int lane) { return reinterpret_cast<float*>(access.data(lane)); };
   for (int first = 0; first < warp_size; first += 8) {
     __m256 rows[4];
@@ -60,7 +75,8 @@ void store_quads(const WarpAccess access, const std::uint32_t* const (&in)[4]) {
 
 // The slow way, which finds what is wrong with an access, if anything.
 template <class T>
-void load_lane_by_lane(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+[[gnu::noinline]] void load_lane_by_lane(Warp& warp, const Instruction& instruction,
+                                         LaneMask lanes) {
   const uint64_t* addresses = cells<uint64_t>(warp.row(instruction.in[0]));
   const int count = instruction.output_count;
   std::array<LaneMask, 4> undefined{};
@@ -94,7 +110,9 @@ void load(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     warp.set_undefined(instruction.out[k], lanes, 0);
   }
   if constexpr (sizeof(T) == 4 && count == 4) {
-    if (lanes == all_lanes) return load_quads(access, out);
+    // AVX-512 has the permutations to take a run apart by itself.
+    if (lanes == all_lanes && !(has_wide_vectors && access.pattern == Pattern::contiguous))
+      return load_quads(access, out);
   }
   const auto take = [&](int lane, const std::byte* from) {
     for (int k = 0; k < count; ++k) out[k][lane] = to_cell(reinterpret_cast<const T*>(from)[k]);
@@ -115,7 +133,8 @@ void load_parameter(Warp& warp, const Instruction& instruction, LaneMask lanes) 
 }
 
 template <class T>
-void store_lane_by_lane(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+[[gnu::noinline]] void store_lane_by_lane(Warp& warp, const Instruction& instruction,
+                                          LaneMask lanes) {
   const int count = instruction.input_count - 1;
   for_each_lane(lanes, [&](int lane) {
     std::array<T, 4> values;
@@ -158,8 +177,8 @@ void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   Shadow& shadow = access.region->shadow;
   if (access.pattern != Pattern::contiguous) {
     for_each_lane_quickly(lanes, [&, access](int lane) { put(lane, access.data(lane)); });
-  } else if constexpr (sizeof(T) == 4 && count == 4) {
-    store_quads(access, in);
+  } else if (sizeof(T) == 4 && count == 4 && !has_wide_vectors) {
+    store_quads(access, reinterpret_cast<const std::uint32_t* const*>(in));
   } else {
     std::byte* run = access.data(0);
 #pragma GCC ivdep
@@ -238,9 +257,8 @@ void decode_load(Decoder& decoder) {
           : std::nullopt;
   const Effect effect = with_byte_or_integer(decoder, format.storage(true), [&]<class T>(T) {
     using E = std::conditional_t<sizeof(T) >= 4, Cell<T>, T>;
-    constexpr Effect loads[2][3] = {
-        {load<E, 1>, load<E, 2>, load<E, 4>},
-        {load_parameter<E, 1>, load_parameter<E, 2>, load_parameter<E, 4>}};
+    const Effect loads[2][3] = {{widest<load<E, 1>>(), widest<load<E, 2>>(), widest<load<E, 4>>()},
+                                {load_parameter<E, 1>, load_parameter<E, 2>, load_parameter<E, 4>}};
     return loads[parameter ? 1 : 0][format.log_count];
   });
   if (parameter) {
@@ -278,7 +296,7 @@ void decode_store(Decoder& decoder) {
   for (const ptx::Term& term : decoder.terms(1)) inputs.push_back(decoder.read(term, format.type));
   const Effect effect = with_byte_or_integer(decoder, format.storage(false), [&]<class T>(T) {
     using E = std::make_unsigned_t<T>;
-    constexpr Effect stores[] = {store<E, 1>, store<E, 2>, store<E, 4>};
+    const Effect stores[] = {widest<store<E, 1>>(), widest<store<E, 2>>(), widest<store<E, 4>>()};
     return stores[format.log_count];
   });
   Instruction& access = decoder.emit(Kind::effect, effect, inputs);

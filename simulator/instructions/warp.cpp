@@ -19,61 +19,79 @@ const uint32_t* input(const Warp& warp, const Instruction& instruction, int posi
 
 template <class Value>
 void set_output(Warp& warp, Slot slot, LaneMask lanes, LaneMask undefined, const Value& value) {
-  blend<uint32_t>(warp.row(slot), lanes, value);
+  if (lanes == all_lanes) {
+    uint32_t* out = cells<uint32_t>(warp.row(slot));
+#pragma GCC ivdep
+    for (uint32_t lane = 0; lane < warp_size; ++lane) out[lane] = value(lane);
+  } else {
+    blend<uint32_t>(warp.row(slot), lanes, value);
+  }
   warp.set_undefined(slot, lanes, undefined & lanes);
 }
 
 enum class Shuffle : uint8_t { up, down, butterfly, index };
 
-// The values of eight lanes of a register.
-Narrows pick(const Row* row, Narrows lanes) {
-  const auto from = [&](int part) {
-    return reinterpret_cast<Narrows>(_mm256_permutevar8x32_epi32(
-        reinterpret_cast<const __m256i*>(row)[part], reinterpret_cast<__m256i>(lanes)));
-  };
-  const Narrows is_odd = (lanes & 8) != 0;
-  return (lanes & 16) != 0 ? (is_odd ? from(3) : from(2)) : (is_odd ? from(1) : from(0));
+[[LOCKSTEP_WIDE]] void pick_by_sixteens(const Row* row, const Row& sources, Row& out) {
+  const auto* halves = reinterpret_cast<const __m512i*>(row);
+  for (int half = 0; half < 2; ++half)
+    reinterpret_cast<__m512i*>(&out)[half] = _mm512_permutex2var_epi32(
+        halves[0], reinterpret_cast<const __m512i*>(&sources)[half], halves[1]);
+}
+
+// Gives each lane the value of its source lane.
+void pick(const Row* row, const Row& sources, Row& out) {
+  if (has_wide_vectors) return pick_by_sixteens(row, sources, out);
+  for (int part = 0; part < 4; ++part) {
+    const Narrows lanes = reinterpret_cast<const Narrows*>(&sources)[part];
+    const auto from = [&](int eighth) {
+      return reinterpret_cast<Narrows>(_mm256_permutevar8x32_epi32(
+          reinterpret_cast<const __m256i*>(row)[eighth], reinterpret_cast<__m256i>(lanes)));
+    };
+    const Narrows is_odd = (lanes & 8) != 0;
+    reinterpret_cast<Narrows*>(&out)[part] =
+        (lanes & 16) != 0 ? (is_odd ? from(3) : from(2)) : (is_odd ? from(1) : from(0));
+  }
 }
 
 template <Shuffle mode>
 void shuffle(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  const auto eight = [&](int position, int part) {
-    return reinterpret_cast<const Narrows*>(warp.row(instruction.in[position]))[part];
-  };
-  const auto defined_sources = static_cast<int>(lanes & ~warp.undefined(instruction.in[1]));
-  Row results;
+  const uint32_t* members = input(warp, instruction, 0);
+  const uint32_t* distances = input(warp, instruction, 2);
+  const uint32_t* limits = input(warp, instruction, 3);
+  const LaneMask defined_sources = lanes & ~warp.undefined(instruction.in[1]);
+  Row sources;
   Row in_range;
   Row defined;
-  for (int part = 0; part < 4; ++part) {
-    const Narrows lane = Narrows{0, 1, 2, 3, 4, 5, 6, 7} + 8 * part;
-    const Narrows distance = eight(2, part) & 31;
-    const Narrows segment = (eight(3, part) >> 8) & 31;
-    const Narrows edge = (lane & segment) | (eight(3, part) & 31 & ~segment);
-    Narrows source = lane - distance;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    const auto distance = static_cast<int>(distances[lane] & 31);
+    const auto segment = static_cast<int>((limits[lane] >> 8) & 31);
+    const int edge = (lane & segment) | (static_cast<int>(limits[lane] & 31) & ~segment);
+    int source = lane - distance;
     if constexpr (mode == Shuffle::down) source = lane + distance;
     if constexpr (mode == Shuffle::butterfly) source = lane ^ distance;
     if constexpr (mode == Shuffle::index) source = (lane & segment) | (distance & ~segment);
-    const Narrows is_in_range = mode == Shuffle::up ? source >= edge : source <= edge;
+    const bool is_in_range = mode == Shuffle::up ? source >= edge : source <= edge;
     source = is_in_range ? source : lane;
-    reinterpret_cast<Narrows*>(&in_range)[part] = is_in_range & 1;
-    reinterpret_cast<Narrows*>(&results)[part] =
-        pick(warp.row(instruction.in[1]), source) & -((static_cast<int>(lanes) >> source) & 1);
+    cells<uint32_t>(&sources)[lane] = source;
+    cells<uint32_t>(&in_range)[lane] = is_in_range ? 1 : 0;
     // Reading a lane that does not take part gives an undefined value.
-    reinterpret_cast<Narrows*>(&defined)[part] = (eight(0, part) & defined_sources) >> source;
+    cells<uint32_t>(&defined)[lane] = (members[lane] & defined_sources) >> source;
   }
+  Row values;
+  pick(warp.row(instruction.in[1]), sources, values);
   const LaneMask lost = warp.undefined(instruction.in[2]) | warp.undefined(instruction.in[3]);
-  const auto give = [&](int output, const Row& row, LaneMask undefined) {
-    Row* out = warp.row(instruction.out[output]);
-    lanes == all_lanes ? void(*out = row) : merge(out, &row, lanes, false);
-    warp.set_undefined(instruction.out[output], lanes, undefined & lanes);
-  };
-  give(0, results, ~true_lanes(&defined) | lost);
-  if (instruction.output_count > 1) give(1, in_range, lost);
+  set_output(warp, instruction.out[0], lanes, ~true_lanes(&defined) | lost, [&](auto lane) {
+    return cells<uint32_t>(&values)[lane] & -((lanes >> cells<uint32_t>(&sources)[lane]) & 1);
+  });
+  if (instruction.output_count > 1)
+    set_output(warp, instruction.out[1], lanes, lost,
+               [&](auto lane) { return cells<uint32_t>(&in_range)[lane]; });
 }
 
 void decode_shuffle(Decoder& decoder) {
-  constexpr Effect effects[] = {shuffle<Shuffle::up>, shuffle<Shuffle::down>,
-                                shuffle<Shuffle::butterfly>, shuffle<Shuffle::index>};
+  const Effect effects[] = {widest<shuffle<Shuffle::up>>(), widest<shuffle<Shuffle::down>>(),
+                            widest<shuffle<Shuffle::butterfly>>(),
+                            widest<shuffle<Shuffle::index>>()};
   decoder.take_one({"sync"});
   decoder.take_one({"b32"});
   const Effect effect = effects[decoder.take_one({"up", "down", "bfly", "idx"})];
@@ -103,12 +121,12 @@ void vote(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 }
 
 template <class Count>
-constexpr Effect voting(Count /*count*/) {
-  return vote<Count>;
+Effect voting(Count /*count*/) {
+  return widest<vote<Count>>();
 }
 
 void decode_vote(Decoder& decoder) {
-  constexpr Effect effects[] = {
+  const Effect effects[] = {
       voting([](LaneMask ayes, LaneMask voters) { return ayes == voters; }),
       voting([](LaneMask ayes, LaneMask) { return ayes != 0; }),
       voting([](LaneMask ayes, LaneMask voters) { return ayes == 0 || ayes == voters; }),

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <lockstep/vectors.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -78,8 +79,16 @@ void for_each_lane_quickly(LaneMask mask, const Visit& visit) {
   for (int lane = 0; lane < warp_size; ++lane) visit(lane);
 }
 
+[[LOCKSTEP_WIDE]] inline LaneMask true_lanes_by_sixteens(const Row* predicate) {
+  const auto* halves = reinterpret_cast<const __m512i*>(predicate);
+  const __m512i ones = _mm512_set1_epi32(1);
+  return _mm512_kunpackw(_mm512_test_epi32_mask(halves[1], ones),
+                         _mm512_test_epi32_mask(halves[0], ones));
+}
+
 // The lanes where a predicate is true.
 inline LaneMask true_lanes(const Row* predicate) {
+  if (has_wide_vectors) return true_lanes_by_sixteens(predicate);
   LaneMask mask = 0;
   for (int part = 0; part < 4; ++part) {
     const __m256i eight = _mm256_slli_epi32(reinterpret_cast<const __m256i*>(predicate)[part], 31);
@@ -109,8 +118,19 @@ inline Wides wide_lanes(LaneMask mask, int part) {
   return (bits & std::int64_t{mask >> (4 * part)}) == bits;
 }
 
+[[LOCKSTEP_WIDE]] inline void merge_by_sixteens(Row* out, const Row* fresh, LaneMask mask,
+                                                bool is_wide) {
+  auto* to = reinterpret_cast<__m512i*>(out);
+  const auto* from = reinterpret_cast<const __m512i*>(fresh);
+  for (int part = 0; is_wide && part < 4; ++part)
+    to[part] = _mm512_mask_mov_epi64(to[part], mask >> (8 * part), from[part]);
+  for (int part = 0; !is_wide && part < 2; ++part)
+    to[part] = _mm512_mask_mov_epi32(to[part], mask >> (16 * part), from[part]);
+}
+
 // Copies the lanes in the mask.
 inline void merge(Row* out, const Row* fresh, LaneMask mask, bool is_wide) {
+  if (has_wide_vectors) return merge_by_sixteens(out, fresh, mask, is_wide);
   if (is_wide) {
     auto* to = reinterpret_cast<Wides*>(out);
     for (int part = 0; part < 8; ++part)
@@ -160,8 +180,7 @@ void run_narrow(Row* out, const Row* file, const Slot* in) {
 }
 
 template <class F, class Result, class... In>
-[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl")]] void run_wide(Row* out, const Row* file,
-                                                                    const Slot* in) {
+[[LOCKSTEP_WIDE]] void run_wide(Row* out, const Row* file, const Slot* in) {
   run_lanes<F, Result, In...>(out, file, in, std::index_sequence_for<In...>());
 }
 
@@ -169,8 +188,7 @@ template <class F, class Result, class... In>
 // has.
 template <class Result, class... In, class F>
 LaneFunction lanewise(F /*function*/) {
-  return {__builtin_cpu_supports("avx512vl") != 0 ? run_wide<F, Result, In...>
-                                                  : run_narrow<F, Result, In...>,
+  return {has_wide_vectors ? run_wide<F, Result, In...> : run_narrow<F, Result, In...>,
           sizeof(Result) == 8};
 }
 

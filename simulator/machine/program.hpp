@@ -15,6 +15,19 @@ struct Instruction;
 
 using Effect = void (*)(Warp& warp, const Instruction& instruction, LaneMask lanes);
 
+template <Effect effect>
+[[LOCKSTEP_WIDE, gnu::flatten]] void wide_effect(Warp& warp, const Instruction& instruction,
+                                                 LaneMask lanes) {
+  effect(warp, instruction, lanes);
+}
+
+// A load waits long for two narrower stores, so effects write registers as widely as lane functions
+// read them.
+template <Effect effect>
+Effect widest() {
+  return has_wide_vectors ? wide_effect<effect> : effect;
+}
+
 // Which lanes of a result are undefined, given those of the inputs.
 enum class Taint : std::uint8_t {
   any,          // those of any input
@@ -27,8 +40,8 @@ enum class Taint : std::uint8_t {
 // Whether what an instruction does can depend on the order of blocks.
 enum class Sharing : std::uint8_t { none, if_result_is_read, always };
 
-// How a result follows from the first input, where that is simple enough to be seen through.
-enum class Likeness : std::uint8_t { none, copy, copy_if_second_is_zero, negation };
+// How a result follows from the inputs, where that is simple enough to be seen through.
+enum class Likeness : std::uint8_t { none, copy, copy_if_second_is_zero, negation, product, sum };
 
 inline constexpr Slot no_slot = -1;
 inline constexpr Slot spare_slot = 0;  // a wide register, for an instruction's own use
@@ -68,6 +81,7 @@ struct Instruction {
   std::uint32_t taken = 0;  // a branch's next instruction where its guard holds
   std::uint32_t not_taken = 0;
   std::uint32_t statement = 0;
+  decltype(LaneFunction::run) with_addend = nullptr;  // of a product: the same, plus a third input
 
   [[nodiscard]] bool ends_block() const { return kind >= Kind::branch; }
   [[nodiscard]] bool may_wait() const { return kind >= Kind::collective && !ends_block(); }

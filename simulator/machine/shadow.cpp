@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <new>
+#include <span>
 
 namespace lockstep::sim {
 
@@ -30,6 +31,14 @@ std::uint64_t Shadow::find(std::uint64_t offset, std::uint64_t end, bool defined
   if (offset >= end) return end;
   if (offset < known) return offset;
   if (!bits_) return defined ? end : offset;
+  // Unless other threads are at work, whole words are passed over eight at a time.
+  for (const std::uint64_t other = defined ? 0 : ~std::uint64_t{0};
+       !is_shared_ && offset % 64 == 0 && offset + 512 <= end; offset += 512) {
+    std::uint64_t matches = 0;
+    for (const std::uint64_t word : std::span<const std::uint64_t, 8>(&bits_[offset / 64], 8))
+      matches |= word ^ other;
+    if (matches != 0) break;
+  }
   for (; offset < end; offset = (offset | 63) + 1) {
     const std::uint64_t word = std::atomic_ref(bits_[offset / 64]).load(std::memory_order_relaxed);
     const std::uint64_t matches = (defined ? word : ~word) >> (offset % 64);
@@ -70,6 +79,8 @@ std::uint64_t* Shadow::bits() {
 void Shadow::set_bits(std::uint64_t offset, std::uint64_t end, bool defined) {
   if (offset >= end) return;
   std::uint64_t* words = bits();
+  for (; !is_shared_ && offset % 64 == 0 && offset + 128 <= end; offset += 128)
+    words[offset / 64] = words[offset / 64 + 1] = defined ? ~std::uint64_t{0} : 0;
   for (; offset < end; offset = (offset | 63) + 1) {
     const std::uint64_t count = std::min<std::uint64_t>(end - offset, 64);
     set_word(words[offset / 64], ~std::uint64_t{0} >> (64 - count) << (offset % 64), defined);

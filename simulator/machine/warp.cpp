@@ -187,7 +187,7 @@ void Warp::run() {
   loops_left_ = loops_per_slice;
   if (ready_.empty()) ready_ = std::exchange(yielded_, {});
   try {
-    run_paths();
+    with_widest_vectors([this] { run_paths(); });
   } catch (const Fault& fault) {
     blame(fault);
   }
@@ -198,7 +198,7 @@ void Warp::note_poll() {
   loops_left_ -= loops_per_slice / polls_per_slice;
 }
 
-void Warp::compute_masked(const Instruction& instruction, LaneMask lanes) {
+[[gnu::noinline]] void Warp::compute_masked(const Instruction& instruction, LaneMask lanes) {
   const LaneMask written = guarded(instruction, lanes);
   if (tainted_) {
     const LaneMask unsure = instruction.guard == no_slot ? 0 : undefined(instruction.guard) & lanes;
@@ -239,7 +239,7 @@ void Warp::start_tracking(int lane) {
   std::ranges::fill(file_->undefined, 0);
 }
 
-void Warp::report_undefined(LaneMask lanes, const char* use) const {
+[[gnu::noinline]] void Warp::report_undefined(LaneMask lanes, const char* use) const {
   throw Fault(LOCKSTEP_SIM_MEMORY, "uninitialised value",
               fmt::format("{} depends on an uninitialised value (the warp's first came from {})",
                           use, first_undefined_.source_line()),

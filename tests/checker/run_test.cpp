@@ -5,12 +5,12 @@
 
 namespace lockstep::test {
 
-TEST_CASE("The default suite passes, with the same results for any job count and chunk size") {
+TEST_CASE("The default suite passes, with the same results for any jobs, chunks and vectors") {
   Sandbox box;
   const Outcome first = box.run({"--jobs", "1"});
   INFO(first.out << first.err);
   CHECK(first.status == 0);
-  CHECK(box.run({"--jobs", "3", "--chunk", "251"}).status == 0);
+  CHECK(box.run({"--jobs", "3", "--chunk", "251"}, {{"LOCKSTEP_NO_AVX512", "1"}}).status == 0);
   const auto results = [&](const std::string& run) {
     return box.rows("SELECT case_id, verdict, digest, worst_error FROM results WHERE run_id = " +
                     run + " ORDER BY 1");

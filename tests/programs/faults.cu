@@ -126,10 +126,9 @@ __global__ void overlapping_tiles(int* data, bool bad) {
 }
 
 __global__ void overlapping_compaction(int* data, bool bad) {
-  const unsigned first = 512 + threadIdx.x / 32 * (bad ? 15 : 16);
-  if (threadIdx.x % 2 == 0)
-    data[first + threadIdx.x % 32 / 2] =
-        static_cast<int>(threadIdx.x);  // at overlapping_compaction
+  const unsigned place = 512 + threadIdx.x / 32 * (bad ? 15 : 16) + threadIdx.x % 32 / 2;
+  const auto value = static_cast<int>(threadIdx.x);
+  if (threadIdx.x % 2 == 0) data[place] = value;  // at overlapping_compaction
 }
 
 __global__ void read_of_new_output(int* data, bool bad) {
