@@ -26,6 +26,14 @@ View View::collapsed() const {
   return result.shape.empty() ? View{{1}, {1}, offset} : result;
 }
 
+bool View::is_row_major() const {
+  std::int64_t expected = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) {
+    if (shape[axis] != 1 && strides[axis] != expected) return false;
+  }
+  return offset == 0;
+}
+
 std::int64_t View::place_of(std::int64_t index) const {
   std::int64_t place = offset;
   for (std::size_t axis = shape.size(); axis-- > 0;) {

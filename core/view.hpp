@@ -20,6 +20,9 @@ struct View {
   // The same places in the same order, with the fewest axes but at least one.
   [[nodiscard]] View collapsed() const;
 
+  // Whether each element's place is its index.
+  [[nodiscard]] bool is_row_major() const;
+
   [[nodiscard]] std::int64_t place_of(std::int64_t index) const;
 
   // Calls visit(done, place, count) for each run along the last axis that lies in `range`, where

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <lockstep/vectors.hpp>
 #include <vector>
 
 namespace lockstep {
@@ -83,7 +84,8 @@ double round_to_odd(Word integer) {
 
 template <class From, class To, class Map>
 void map_into(std::span<From> from, std::span<To> to, Map map) {
-  std::transform(from.begin(), from.end(), to.begin(), map);
+  if (from.size() == 1) return void(to[0] = map(from[0]));
+  with_widest_vectors([=] { std::transform(from.begin(), from.end(), to.begin(), map); });
 }
 
 }  // namespace
@@ -92,7 +94,7 @@ void unpack(Dtype dtype, const std::byte* first, std::int64_t step, std::span<Wo
   with_storage(dtype, [=]<class T>(T) {
     const auto* elements = reinterpret_cast<const T*>(first);
     if (step == 1) {
-      std::copy_n(elements, out.size(), out.begin());
+      map_into(std::span(elements, out.size()), out, [](T element) { return Word{element}; });
     } else {
       for (std::int64_t i = 0; i < std::ssize(out); ++i) out[i] = Word{elements[i * step]};
     }
@@ -103,7 +105,8 @@ void pack(Dtype dtype, std::span<const Word> words, std::byte* first, std::int64
   with_storage(dtype, [=]<class T>(T) {
     auto* elements = reinterpret_cast<T*>(first);
     if (step == 1) {
-      std::ranges::transform(words, elements, [](Word word) { return static_cast<T>(word); });
+      map_into(words, std::span(elements, words.size()),
+               [](Word word) { return static_cast<T>(word); });
     } else {
       for (std::int64_t i = 0; i < std::ssize(words); ++i)
         elements[i * step] = static_cast<T>(words[i]);

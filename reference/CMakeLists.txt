@@ -1,5 +1,7 @@
 lockstep_layer(reference STATIC)
-target_link_libraries(lockstep_reference PUBLIC lockstep_core PRIVATE Eigen3::Eigen)
+target_link_libraries(lockstep_reference PUBLIC lockstep_core PRIVATE Eigen3::Eigen hwy::hwy_contrib)
+# A wide vector that straddles two cache lines costs twice as much.
+target_compile_definitions(lockstep_reference PRIVATE EIGEN_MAX_ALIGN_BYTES=64)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # The ops are one large unit, whose growth must not stop their loops from being inlined.

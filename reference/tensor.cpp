@@ -35,10 +35,9 @@ Tensor Tensor::from_words(Dtype dtype, Shape shape, std::vector<Word> words) {
 }
 
 Tensor Tensor::viewed(const View& view) const {
-  View runs = view.collapsed();
-  if (runs.offset == 0 && runs.strides == Strides{1}) return reshaped(view.shape);
+  if (view.is_row_major()) return reshaped(view.shape);
   return from_ranges(dtype_, view.shape,
-                     [source = source_, runs = std::move(runs)](Range range, std::span<Word> out) {
+                     [source = source_, runs = view.collapsed()](Range range, std::span<Word> out) {
                        runs.for_each_run(
                            range, [&](std::int64_t done, std::int64_t place, std::int64_t count) {
                              (*source)(place, runs.strides.back(), out.subspan(done, count));
@@ -67,14 +66,14 @@ Tensor Tensor::converted(Dtype dtype) const {
 }
 
 Tensor Tensor::stored() const {
-  auto bytes = std::make_unique_for_overwrite<std::byte[]>(count() * size_of(dtype_));
-  std::array<Word, block_size> words;
-  for_each_chunk({0, count()}, block_size, [&](Range range) {
+  const auto bytes = std::make_shared_for_overwrite<std::byte[]>(count() * size_of(dtype_));
+  alignas(64) std::array<Word, block_size / 2> words;
+  for_each_chunk({0, count()}, std::ssize(words), [&](Range range) {
     const std::span chunk(words.data(), range.count);
     read(range.first, chunk);
     pack(dtype_, chunk, &bytes[range.first * size_of(dtype_)]);
   });
-  return from_bytes(dtype_, shape_, std::move(bytes));
+  return from_bytes(dtype_, shape_, bytes);
 }
 
 }  // namespace lockstep::reference

@@ -7,24 +7,26 @@ namespace lockstep::checker {
 
 using reference::Tensor;
 
-DeviceTensor upload(const Runtime& runtime, const Tensor& values, const View& view) {
+DeviceTensor upload(const Runtime& runtime, const Tensor& values, View view) {
   const Dtype dtype = values.dtype();
   const std::int64_t size = size_of(dtype);
+  // On a GPU, one fill of a small buffer is quicker than two of its guards.
+  const bool poisons_whole = runtime.is_gpu() && values.count() < piece_size;
+  if (values.bytes() != nullptr && values.count() > 0 && view.is_row_major()) {
+    auto buffer =
+        std::make_shared<Buffer>(runtime, values.count() * size, "an input", poisons_whole);
+    runtime.upload(buffer->data(), std::span(values.bytes(), buffer->size()));
+    return {dtype, std::move(view), std::move(buffer)};
+  }
+
   const corpus::StorageOrder order(view);
   const View& places = order.places;
   const bool has_gaps = order.extent() > element_count(places.shape);
-  // On a GPU, one fill of a small buffer is quicker than two of its guards.
-  const auto buffer =
-      std::make_shared<Buffer>(runtime, order.extent() * size, "an input",
-                               has_gaps || (runtime.is_gpu() && values.count() < piece_size));
+  const auto buffer = std::make_shared<Buffer>(runtime, order.extent() * size, "an input",
+                                               has_gaps || poisons_whole);
   if (values.count() == 0) return {dtype, view, buffer};
 
   const Tensor ordered = values.viewed(order.indices);
-  if (ordered.bytes() != nullptr && places.strides == Strides{1}) {
-    runtime.upload(buffer->data() + places.offset * size,
-                   std::span(ordered.bytes(), ordered.count() * size));
-    return {dtype, view, buffer};
-  }
   for_each_piece({0, ordered.count()}, [&](Range piece) -> InOrder {
     const std::int64_t first = places.place_of(piece.first);
     const std::int64_t bytes = (places.place_of(piece.first + piece.count - 1) + 1 - first) * size;

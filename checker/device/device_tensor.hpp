@@ -12,7 +12,7 @@ struct DeviceTensor {
 };
 
 // Places the values on the device as the view says. Gaps keep their poison.
-DeviceTensor upload(const Runtime& runtime, const reference::Tensor& values, const View& view);
+DeviceTensor upload(const Runtime& runtime, const reference::Tensor& values, View view);
 
 // These two take a row-major tensor. The first copies it whole; the second copies a window at a
 // time, so it suits reading in order, and only while the device is sound.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <lockstep/vectors.hpp>
 
 #include "checker/judge/picture.hpp"
 #include "core/parallel.hpp"
@@ -15,11 +16,6 @@ namespace {
 using reference::Output;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-template <class T>
-auto uninitialised(std::int64_t count) {
-  return std::make_unique_for_overwrite<T[]>(count);
-}
 
 // A distance as a share of the bound and half a last place.
 struct ErrorScale {
@@ -32,36 +28,52 @@ struct ErrorScale {
   }
 };
 
+// For one chunk at a time.
+class Room {
+ public:
+  explicit Room(std::int64_t chunk)
+      : pitch_((chunk + line_words - 1) / line_words * line_words + line_words),
+        words_(std::make_unique_for_overwrite<Word[]>(7 * pitch_ + line_words)) {}
+
+  [[nodiscard]] Word* actual() const { return part<Word>(0); }
+  [[nodiscard]] Word* wanted() const { return part<Word>(1); }
+  [[nodiscard]] double* value() const { return part<double>(2); }
+  [[nodiscard]] double* bound() const { return part<double>(3); }
+  [[nodiscard]] double* spare() const { return part<double>(4); }  // three chunks
+
+ private:
+  static constexpr std::int64_t line_words = 8;
+
+  // Each starts a cache line, as the widest vectors like.
+  template <class T>
+  [[nodiscard]] T* part(int number) const {
+    const auto lead = -reinterpret_cast<std::uintptr_t>(words_.get()) / sizeof(Word) % line_words;
+    return reinterpret_cast<T*>(words_.get() + lead + number * pitch_);
+  }
+
+  std::int64_t pitch_;
+  std::unique_ptr<Word[]> words_;
+};
+
+// An element and what it is held against, after rounding to the dtype.
+struct Rounded {
+  Word wanted;
+  double real;
+  double low;
+  double high;
+};
+
 class Comparer {
  public:
-  Comparer(const Output& expected, std::int64_t chunk)
+  explicit Comparer(const Output& expected)
       : expected_(expected),
         dtype_(expected.dtype),
-        error_scale_{unit_roundoff(dtype_), smallest_normal(dtype_)},
-        wanted_(uninitialised<Word>(chunk)),
-        value_(uninitialised<double>(expected.exact ? 0 : chunk)),
-        bound_(uninitialised<double>(expected.exact ? 0 : chunk)) {}
+        error_scale_{unit_roundoff(dtype_), smallest_normal(dtype_)} {}
 
   // Any NaN that is as right as another becomes the same one, for the digest.
-  void check(Range range, std::span<Word> actual) {
-    const std::span wanted(wanted_.get(), range.count);
+  void check(Range range, std::span<Word> actual, const Room& room) {
     if (expected_.property) expected_.property->observe(range, actual);
-    if (expected_.exact) {
-      expected_.exact->read(range.first, wanted);
-      if (expected_.undefined) excuse_undefined(range, wanted, actual);
-    } else {
-      estimate(range, wanted);
-    }
-    if (std::ranges::equal(wanted, actual) && !has_nan_) return;
-    if (has_bounds_ && is_float(dtype_) && !accept_plain(wanted, actual) && !has_nan_) return;
-
-    for (std::int64_t i = 0; i < range.count; ++i) {
-      if (expected_.exact) {
-        if (actual[i] != wanted[i]) note_wrong(range.first + i, wanted[i], 0, actual[i], infinity);
-      } else if (actual[i] != wanted[i] || std::isnan(value_[i])) {
-        check_estimate(range.first + i, value_[i], bound_[i], wanted[i], actual[i]);
-      }
-    }
+    expected_.exact ? check_exact(range, actual, room) : check_estimates(range, actual, room);
   }
 
   [[nodiscard]] bool has_changed_a_nan() const { return has_changed_a_nan_; }
@@ -104,50 +116,96 @@ class Comparer {
     }
   }
 
-  void estimate(Range range, std::span<Word> rounded) {
-    const std::span value(value_.get(), range.count);
-    const std::span bound(bound_.get(), range.count);
-    std::ranges::fill(bound, 0);
-    expected_.estimate(range, value, bound);
-    from_reals(dtype_, value, rounded);
-    // Counting has vector code, where a search has not.
-    has_nan_ = std::ranges::count_if(value, [](double real) { return std::isnan(real); }) > 0;
-    has_bounds_ = std::ranges::count(bound, 0.0) != range.count;
-    result_.is_exact = result_.is_exact && !has_bounds_;
+  void check_exact(Range range, std::span<const Word> actual, const Room& room) {
+    const std::span wanted(room.wanted(), range.count);
+    expected_.exact->read(range.first, wanted);
+    if (expected_.undefined) excuse_undefined(range, wanted, actual);
+    if (std::ranges::equal(wanted, actual)) return;
+    for (std::int64_t i = 0; i < range.count; ++i) {
+      if (actual[i] != wanted[i]) note_wrong(range.first + i, wanted[i], 0, actual[i], infinity);
+    }
+  }
+
+  void check_estimates(Range range, std::span<Word> actual, const Room& room) {
+    const std::int64_t count = range.count;
+    double* const value = room.value();
+    double* const bound = room.bound();
+    Word* const wanted = room.wanted();
+    std::fill_n(bound, count, 0);
+    expected_.estimate(range, std::span(value, count), std::span(bound, count));
+
+    // The processor rounds to f32 by itself, which saves that dtype a pass for each rounding.
+    const auto in_f32 = [=](std::int64_t i) {
+      return Rounded{std::bit_cast<std::uint32_t>(static_cast<float>(value[i])),
+                     std::bit_cast<float>(static_cast<std::uint32_t>(actual[i])),
+                     static_cast<float>(value[i] - bound[i]),
+                     static_cast<float>(value[i] + bound[i])};
+    };
+    double* const real = room.spare();
+    double* const ends = real + count;
+    const auto in_passes = [=](std::int64_t i) {
+      return Rounded{wanted[i], real[i], ends[i], ends[count + i]};
+    };
+    if (dtype_ == Dtype::f32) {
+      if (are_wanted(actual, room, in_f32) || accept_plain(actual, room, in_f32)) return;
+    } else {
+      from_reals(dtype_, std::span(value, count), std::span(wanted, count));
+      if (are_wanted(actual, room, in_passes)) return;
+      to_reals(dtype_, actual, std::span(real, count));
+      for (std::int64_t i = 0; i < count; ++i) {
+        ends[i] = value[i] - bound[i];
+        ends[count + i] = value[i] + bound[i];
+      }
+      round_reals(dtype_, std::span(ends, 2 * count));
+      if (is_float(dtype_) && accept_plain(actual, room, in_passes)) return;
+    }
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (actual[i] != wanted[i] || std::isnan(value[i]))
+        check_estimate(range.first + i, value[i], bound[i], wanted[i], actual[i]);
+    }
+  }
+
+  // Whether each element is its value, correctly rounded, and no NaN.
+  template <class At>
+  bool are_wanted(std::span<const Word> actual, const Room& room, const At& at) {
+    const auto [differences, bounds] =
+        with_widest_vectors([=, value = room.value(), bound = room.bound()] {
+          std::array<Word, 2> merged{};
+          for (std::int64_t i = 0; i < std::ssize(actual); ++i) {
+            merged[0] |= (at(i).wanted ^ actual[i]) | Word{std::isnan(value[i])};
+            merged[1] |= std::bit_cast<Word>(std::abs(bound[i]));
+          }
+          return merged;
+        });
+    result_.is_exact = result_.is_exact && bounds == 0;
+    return differences == 0;
   }
 
   // The common case of check_estimate, as vector code: a finite number other than zero that is
-  // within a bound becomes the wanted one. Gives whether any other element still differs.
-  bool accept_plain(std::span<Word> wanted, std::span<const Word> actual) {
-    const std::size_t count = actual.size();
-    const double* const value = value_.get();
-    const double* const bound = bound_.get();
-    spare_.resize(3 * count);
-    const std::span real = std::span(spare_).first(count);
-    const std::span ends = std::span(spare_).subspan(count);
-    to_reals(dtype_, actual, real);
-    for (std::size_t i = 0; i < count; ++i) {
-      ends[i] = value[i] - bound[i];
-      ends[count + i] = value[i] + bound[i];
-    }
-    round_reals(dtype_, ends);
-
-    const ErrorScale share = error_scale_;
-    Word worst = 0;  // the bits of a double that is not negative order as it does
-    Word differences = 0;
+  // within a bound becomes the wanted one. Gives whether that settles all.
+  template <class At>
+  bool accept_plain(std::span<const Word> actual, const Room& room, const At& at) {
+    const auto [error,
+                is_settled] = with_widest_vectors([=, value = room.value(), bound = room.bound(),
+                                                   wanted = room.wanted(), share = error_scale_] {
+      Word worst = 0;  // the bits of a double that is not negative order as it does
+      Word differences = 0;
+      const std::int64_t count = std::ssize(actual);
 #pragma GCC ivdep
-    for (std::size_t i = 0; i < count; ++i) {
-      const double distance = std::abs(real[i] - value[i]);
-      const bool is_plain = (real[i] >= ends[i]) & (real[i] <= ends[count + i]) & (real[i] != 0) &
-                            (bound[i] > 0) & (distance + bound[i] < infinity) &
-                            (actual[i] != wanted[i]);
-      const Word mask = -Word{is_plain};
-      worst = std::max(worst, std::bit_cast<Word>(share(distance, value[i], bound[i])) & mask);
-      wanted[i] ^= (wanted[i] ^ actual[i]) & mask;
-      differences |= wanted[i] ^ actual[i];
-    }
-    note_right(std::bit_cast<double>(worst));
-    return differences != 0;
+      for (std::int64_t i = 0; i < count; ++i) {
+        const auto [nearest, real, low, high] = at(i);
+        const double distance = std::abs(real - value[i]);
+        const bool is_plain = (real >= low) & (real <= high) & (real != 0) & (bound[i] > 0) &
+                              (distance + bound[i] < infinity) & (actual[i] != nearest);
+        const Word mask = -Word{is_plain};
+        worst = std::max(worst, std::bit_cast<Word>(share(distance, value[i], bound[i])) & mask);
+        wanted[i] = nearest ^ ((nearest ^ actual[i]) & mask);
+        differences |= (wanted[i] ^ actual[i]) | Word{std::isnan(value[i])};
+      }
+      return std::pair(std::bit_cast<double>(worst), differences == 0);
+    });
+    note_right(error);
+    return is_settled;
   }
 
   // Rounding across a power of two, or to infinity, can pass 1 and still be right.
@@ -203,13 +261,7 @@ class Comparer {
   const Output& expected_;
   Dtype dtype_;
   ErrorScale error_scale_;
-  std::unique_ptr<Word[]> wanted_;
-  std::unique_ptr<double[]> value_;
-  std::unique_ptr<double[]> bound_;
-  std::vector<double> spare_;
-  bool has_nan_ = false;
   bool has_changed_a_nan_ = false;
-  bool has_bounds_ = false;
   Comparison result_;
   std::int64_t wrong_count_ = 0;
   std::string first_wrong_;
@@ -224,30 +276,31 @@ Comparison compare(const Output& expected, const reference::Tensor& actual, cons
   digest.add(std::as_bytes(std::span(lockstep::name(dtype))));
   digest.add(std::as_bytes(std::span(actual.shape())));
 
-  Comparer whole(expected, 0);
+  Comparer whole(expected);
   const auto check = [&](Range piece) -> InOrder {
     const std::int64_t size = size_of(dtype);
-    const auto comparer = std::make_shared<Comparer>(expected, std::min(chunk, piece.count));
-    const auto words = uninitialised<Word>(std::min(chunk, piece.count));
+    const auto comparer = std::make_shared<Comparer>(expected);
+    const Room room(std::min(chunk, piece.count));
     // The digest reads the output where it lies, for as long as that can be done.
     const std::byte* const given =
         actual.bytes() != nullptr ? actual.bytes() + piece.first * size : nullptr;
-    const auto copy = std::make_shared_for_overwrite<std::byte[]>(piece.count * size);
+    std::shared_ptr<std::byte[]> copy;
     std::int64_t unchanged = 0;
     for_each_chunk(piece, chunk, [&](Range range) {
-      const std::span part(words.get(), range.count);
+      const std::span part(room.actual(), range.count);
       actual.read(range.first, part);
-      comparer->check(range, part);
+      comparer->check(range, part, room);
       if (given != nullptr && !comparer->has_changed_a_nan()) {
         unchanged += range.count * size;
       } else {
+        if (!copy) copy = std::make_shared_for_overwrite<std::byte[]>(piece.count * size);
         pack(dtype, part, &copy[(range.first - piece.first) * size]);
       }
     });
     return [=, &whole, &digest] {
       whole.add(*comparer);
       digest.add(std::span(given, unchanged));
-      digest.add(std::span(copy.get(), piece.count * size).subspan(unchanged));
+      if (copy) digest.add(std::span(copy.get(), piece.count * size).subspan(unchanged));
     };
   };
   if (expected.property) {  // which must see the elements in order

@@ -51,7 +51,7 @@ DLTensor to_dlpack(Dtype dtype, View& view, std::byte* data, DLDevice device) {
 
 }  // namespace
 
-std::string output_name(std::size_t position) { return fmt::format("output {}", position); }
+std::string output_name(std::size_t position) { return "output " + std::to_string(position); }
 
 Invocation::Invocation(const Runtime& runtime, const corpus::Step& step,
                        std::vector<DeviceTensor> inputs, std::optional<reference::Outputs> expected)
@@ -82,6 +82,7 @@ LockstepStatus Invocation::run(const std::function<LockstepStatus(const Lockstep
   std::vector<View> views;
   std::vector<DLTensor> tensors;
   views.reserve(inputs_.size());
+  tensors.reserve(inputs_.size());
   for (const DeviceTensor& input : inputs_) {
     tensors.push_back(to_dlpack(input.dtype, views.emplace_back(input.view), input.buffer->data(),
                                 {device, runtime_.ordinal()}));
@@ -164,7 +165,7 @@ void* Invocation::allocate_scratch(std::size_t bytes) {
                         fmt::format("the target asks for {} bytes of scratch memory", bytes)});
     return nullptr;
   }
-  return scratch.emplace_back(runtime_, bytes, fmt::format("scratch buffer {}", scratch.size()))
+  return scratch.emplace_back(runtime_, bytes, "scratch buffer " + std::to_string(scratch.size()))
       .data();
 }
 

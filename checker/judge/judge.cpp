@@ -193,6 +193,7 @@ Judge::Inputs Judge::plan_inputs(std::span<const corpus::Argument> arguments,
       inputs.bytes += corpus::bytes_of(*spec);
   }
   target_.runtime.require_room(inputs.bytes);
+  inputs.values.reserve(arguments.size());
   for (const corpus::Argument& argument : arguments.subspan(inputs.values.size()))
     inputs.values.push_back(values_of(argument));
   return inputs;
@@ -200,14 +201,16 @@ Judge::Inputs Judge::plan_inputs(std::span<const corpus::Argument> arguments,
 
 std::vector<DeviceTensor> Judge::place(const Inputs& inputs, const reference::Op* op) const {
   std::vector<DeviceTensor> placed;
+  placed.reserve(inputs.arguments.size());
   for (const corpus::Argument& argument : inputs.arguments) {
     const std::size_t position = placed.size();
     const auto* spec = std::get_if<corpus::TensorSpec>(&argument);
     placed.push_back(spec != nullptr ? upload(target_.runtime, inputs.values[position],
                                               corpus::memory_view(*spec))
                                      : named_.at(std::get<std::string>(argument)).device);
-    placed.back().buffer->seal(op != nullptr ? fmt::format("input {}", op->operand(position).name)
-                                             : fmt::format("input {}", position));
+    std::string name = "input ";
+    op != nullptr ? name += op->operand(position).name : name += std::to_string(position);
+    placed.back().buffer->seal(std::move(name));
   }
   return placed;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <lockstep/vectors.hpp>
 #include <utility>
 
 #include "core/hash.hpp"
@@ -18,10 +19,13 @@ using Source = reference::Tensor::Source;
 template <class Element>
 Source by_index(Dtype from, Dtype to, const Element& element) {
   return [=](std::int64_t first, std::int64_t step, std::span<Word> out) {
-    // On the stack, where the compiler can see that no store changes it.
-    std::conditional_t<std::is_trivially_copyable_v<Element>, const Element, const Element&> rule =
-        element;
-    for (Word& word : out) word = rule(std::exchange(first, first + step));
+    with_widest_vectors([&element, first, step, out] {
+      // On the stack, where the compiler can see that no store changes it.
+      std::conditional_t<std::is_trivially_copyable_v<Element>, const Element, const Element&>
+          rule = element;
+      for (std::int64_t index = first; Word& word : out)
+        word = rule(std::exchange(index, index + step));
+    });
     convert(from, to, out);
   };
 }
@@ -40,18 +44,19 @@ template <class Element>
 Source by_narrow_chance(const TensorSpec& tensor, Element element) {
   return [=, key = random_bits(0, tensor.seed)](std::int64_t first, std::int64_t step,
                                                 std::span<Word> out) {
-    const Element rule = element;
     while (!out.empty()) {
       const bool is_one_stretch = (first ^ (first + (std::ssize(out) - 1) * step)) >> 32 == 0;
       const std::span stretch = out.first(is_one_stretch ? out.size() : 1);
       const auto high = static_cast<std::uint32_t>((first ^ key) >> 32);
-      auto low = static_cast<std::uint32_t>(first + key) * 0x9e3779b1;
-      for (Word& word : stretch) {
-        std::uint32_t bits = (low ^ (low >> 16) ^ high) * 0x7feb352d;
-        bits = (bits ^ (bits >> 15)) * 0x846ca68b;
-        word = rule(bits ^ (bits >> 16));
-        low += static_cast<std::uint32_t>(step) * 0x9e3779b1;
-      }
+      with_widest_vectors([=] {
+        auto low = static_cast<std::uint32_t>(first + key) * 0x9e3779b1;
+        for (Word& word : stretch) {
+          std::uint32_t bits = (low ^ (low >> 16) ^ high) * 0x7feb352d;
+          bits = (bits ^ (bits >> 15)) * 0x846ca68b;
+          word = element(bits ^ (bits >> 16));
+          low += static_cast<std::uint32_t>(step) * 0x9e3779b1;
+        }
+      });
       first += std::ssize(stretch) * step;
       out = out.subspan(stretch.size());
     }
@@ -256,8 +261,9 @@ const FillKind& listed_values() { return values; }
 
 reference::Tensor generate(const TensorSpec& tensor) {
   if (tensor.file) return tensor.file->values.broadcast_to(tensor.shape);
-  return reference::Tensor(tensor.dtype, stored_shape(tensor), tensor.fill->source(tensor))
-      .broadcast_to(tensor.shape);
+  reference::Tensor stored(tensor.dtype, stored_shape(tensor), tensor.fill->source(tensor));
+  if (stored.shape() == tensor.shape) return stored;
+  return stored.broadcast_to(tensor.shape);
 }
 
 }  // namespace lockstep::corpus

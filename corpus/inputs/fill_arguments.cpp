@@ -20,6 +20,7 @@ bool fits(const Number& number, Dtype dtype) {
 std::optional<std::string> find_fill_problem(const TensorSpec& tensor) {
   using enum FillKind::Arguments;
   const std::vector<Number>& arguments = tensor.fill_arguments;
+  if (tensor.fill->arguments == none && arguments.empty()) return std::nullopt;
   const std::int64_t count = element_count(stored_shape(tensor));
   const auto unless = [&](bool holds, const std::string& rule) -> std::optional<std::string> {
     if (holds) return std::nullopt;

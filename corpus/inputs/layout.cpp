@@ -75,7 +75,8 @@ View memory_view(const TensorSpec& tensor) {
   View stored = tensor.layout->place(stored_shape(tensor));
   if (tensor.layout->argument == LayoutKind::Argument::offset)
     stored.offset = std::max<std::int64_t>(tensor.layout_argument, 1);
-  return stored.shape == tensor.shape ? stored : stored.broadcast_to(tensor.shape);
+  if (stored.shape == tensor.shape) return stored;
+  return stored.broadcast_to(tensor.shape);
 }
 
 StorageOrder::StorageOrder(const View& memory) {

@@ -65,12 +65,13 @@ class Attention {
     }
     const std::int64_t seen = logits.size();
     std::vector<Estimate> weights(query.begin(), query.end());
-    Tallies products = weigh_rows(dtype_, weights, head.keys.data(), sources_, seen);
-    logits += scale_ * Reals::Map(products.sum(), seen);
+    Tallies products = weigh_rows(dtype_, weights, head.keys.data(), sources_, seen,
+                                  Weighing::sums_and_magnitudes);
+    logits += scale_ * Reals::Map(products.from(0).sum, seen);
     // The scale may be split between the two factors, each rounded with its root.
     const Reals errors =
         static_cast<double>(depth_ + 10) * unit_ *
-        (std::abs(scale_) * Reals::Map(products.magnitude(), seen) + mask.head(seen).abs());
+        (std::abs(scale_) * Reals::Map(products.from(0).magnitude, seen) + mask.head(seen).abs());
     // A key that is masked far beyond its error has no weight, and so no effect on the others.
     const Reals reach = (logits - (logits - errors).maxCoeff<Eigen::PropagateNumbers>()) + errors;
     const Exponentials exponentials(dtype_, logits, (reach > -1e3).select(errors, 0).maxCoeff());
@@ -117,8 +118,8 @@ class Attention {
     for (const double tiniest = smallest_subnormal(dtype_); auto& [value, bound] : weights)
       bound += tiniest + value * share;
     const std::int64_t width = std::ssize(out);
-    Tallies sums = weigh_rows(dtype_, weights, values.data(), width, width);
-    Reals::Map(sums.input_error(), width) +=
+    Tallies sums = weigh_rows(dtype_, weights, values.data(), width, width, Weighing::whole);
+    Reals::Map(sums.from(0).input_error, width) +=
         static_cast<double>(weights.size()) * Precision(dtype_).tiniest;
     sums.estimate(dtype_, out);
   }

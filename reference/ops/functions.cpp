@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "reference/ops/families.hpp"
+#include "reference/support/exponentials.hpp"
 #include "reference/support/library.hpp"
 
 namespace lockstep::reference {
@@ -120,8 +121,7 @@ Ops function_ops() {
   logit_op.forms = [](const Shape& /*shape*/) { return Forms{{""}, {"eps=1e-6"}}; };
   Ops ops{
       library<exp_ulps>(
-          "exp", "e to the power of x", [](auto x) { return std::exp(x); },
-          [](const Reals& x) -> Reals { return x.exp(); }),
+          "exp", "e to the power of x", [](auto x) { return std::exp(x); }, powers_of_e),
       library<expm1_ulps>("expm1", "exp(x) - 1", [](auto x) { return std::expm1(x); }),
       library<log_ulps>(
           "log", "the natural logarithm", [](auto x) { return std::log(x); },

@@ -1,6 +1,7 @@
 // Ops that compare elements. NaN is larger than any number, except that it wins `min` too.
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
-#include <numeric>
 
 #include "reference/ops/families.hpp"
 #include "reference/support/lines.hpp"
@@ -32,11 +33,13 @@ Words held_whole(const Tensor& x) {
 
 // Equal elements keep their order.
 Positions sorted_positions(const Words& keys, bool descending) {
-  Positions positions(keys.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  std::ranges::stable_sort(positions, [&](Word a, Word b) {
-    return descending ? keys[a] > keys[b] : keys[a] < keys[b];
-  });
+  std::vector<hwy::uint128_t> pairs(keys.size());
+  const Word flipped = descending ? nan_key : std::numeric_limits<Word>::min();
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+    pairs[i] = {.lo = i, .hi = static_cast<std::uint64_t>(keys(i) ^ flipped)};
+  hwy::VQSort(pairs.data(), pairs.size(), hwy::SortAscending());
+  Positions positions(pairs.size());
+  std::ranges::transform(pairs, positions.begin(), &hwy::uint128_t::lo);
   return positions;
 }
 
@@ -183,7 +186,13 @@ Outputs extreme(const Call& call) {
   const Tensor positions =
       Tensor::from_ranges(Dtype::i64, rows.out_shape, [=](Range range, std::span<Word> out) {
         const auto add = [](Best<false>& best, const Words& block, auto share) {
-          for (const Word score : block(share)) best.add(score);
+          const std::span<const Word> part(&block[share.first()], share.size());
+          const Word highest = with_widest_vectors([=] {
+            Word most = part[0];
+            for (const Word score : part) most = score > most ? score : most;
+            return most;
+          });
+          best.add({highest, std::ranges::find(part, highest) - part.begin(), std::ssize(part)});
         };
         const auto merge = [](Best<false>& best, const Best<false>& later) { best.add(later); };
         std::ranges::transform(row_totals(range, rows.length, Best<false>(), scores, add, merge),

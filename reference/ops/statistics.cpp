@@ -55,6 +55,37 @@ struct Wrapping {
   void add(Word word) { total = multiplies ? total * word : total + word; }
 };
 
+// A tally's bound covers our own roundings within a block of narrow terms, without compensation.
+struct ShortTotal {
+  Tally own;
+
+  void add(double term) {
+    if (own.note(term)) own.sum += term;
+  }
+  [[nodiscard]] const Tally& tally() const { return own; }
+};
+
+template <class State>
+Output scan_reals(const Tensor& x, std::size_t axis, const State& start) {
+  const auto scan = std::make_shared<Scan<State>>(x, axis, start);
+  // Short stretches keep their tallies in the nearest cache.
+  return by_row(
+      x.dtype(), x.shape(), 256,
+      [=, dtype = x.dtype()](std::int64_t first, std::span<Estimate> out) {
+        const Range range{first, std::ssize(out)};
+        if constexpr (std::is_same_v<State, Product>) {
+          scan->run(range, read_reals,
+                    [&](std::int64_t i, const Product& state) { out[i] = state.estimate(); });
+        } else {
+          Tallies tallies(range.count);
+          scan->run(range, read_reals, [to = tallies.from(0)](std::int64_t i, const State& state) {
+            to.set(i, state.tally());
+          });
+          tallies.estimate(dtype, out);
+        }
+      });
+}
+
 template <bool multiplies>
 Outputs prefixes(const Call& call) {
   const Tensor& x = call.input(0);
@@ -64,21 +95,10 @@ Outputs prefixes(const Call& call) {
     return {exactly(scan_words(Dtype::i64, x, axis, Wrapping<multiplies>(),
                                [](auto state) { return static_cast<Word>(state.total); }))};
   }
-  using State = std::conditional_t<multiplies, Product, Total>;
-  const auto scan = std::make_shared<Scan<State>>(x, axis, State(dtype));
-  // Short stretches keep their tallies in the nearest cache.
-  return {by_row(dtype, x.shape(), 256, [=](std::int64_t first, std::span<Estimate> out) {
-    const Range range{first, std::ssize(out)};
-    if constexpr (multiplies) {
-      scan->run(range, read_reals,
-                [&](std::int64_t i, const Product& state) { out[i] = state.estimate(); });
-    } else {
-      Tallies tallies(range.count);
-      scan->run(range, read_reals,
-                [&](std::int64_t i, const Total& state) { tallies.set(i, state.tally()); });
-      tallies.estimate(dtype, out);
-    }
-  })};
+  if constexpr (multiplies) return {scan_reals(x, axis, Product(dtype))};
+  if (dtype != Dtype::f64 && x.shape()[axis] <= block_size)
+    return {scan_reals(x, axis, ShortTotal())};
+  return {scan_reals(x, axis, Total(dtype))};
 }
 
 // decide(non-zero elements, all elements) for each row.

@@ -11,7 +11,10 @@ Words read_words(const Tensor& tensor, Range range) {
 Reals read_reals(const Tensor& tensor, Range range) {
   if (tensor.dtype() == Dtype::f32 && tensor.bytes() != nullptr) {
     const auto* floats = reinterpret_cast<const float*>(tensor.bytes());
-    return Eigen::ArrayXf::Map(floats + range.first, range.count).cast<double>();
+    Reals reals(range.count);
+    with_widest_vectors(
+        [=, out = reals.data()] { std::copy_n(floats + range.first, range.count, out); });
+    return reals;
   }
   Words words = read_words(tensor, range);
   Reals reals(range.count);
@@ -25,9 +28,8 @@ Reals rounded(Dtype dtype, Reals values) {
 }
 
 Reals rounding_error(Dtype dtype, int roundings, const Reals& magnitude) {
-  const Dtype working = working_dtype(dtype);
-  const Reals error = (roundings + 1) * unit_roundoff(working) * magnitude +
-                      roundings * smallest_subnormal(working);
+  const Precision working(dtype);
+  const Reals error = (roundings + 1) * working.unit * magnitude + roundings * working.tiniest;
   return (magnitude > 0 && magnitude < infinity).select(error, 0);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <lockstep/vectors.hpp>
 
 #include "reference/op.hpp"
 

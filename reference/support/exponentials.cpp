@@ -1,10 +1,50 @@
-// Terms are long doubles from libm for f64. For narrower dtypes Eigen's doubles are ample.
+// Terms are long doubles from libm for f64. For narrower dtypes doubles are ample.
 #include "reference/support/exponentials.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numbers>
 
 namespace lockstep::reference {
+namespace {
+
+// 2^n e^rest, where n is whole and the rest is small enough for 13 terms of the series.
+double power_of_e(double exponent) {
+  constexpr double rounder = 0x1.8p52;
+  constexpr double lost_from_ln2 = 0x1.abc9e3b39803fp-56;
+  const double above = -760 > exponent ? -760 : exponent;
+  const double x = 720 < above ? 720 : above;
+  const double shifted = x * std::numbers::log2e + rounder;
+  const double n = shifted - rounder;
+  const double rest = std::fma(-n, lost_from_ln2, std::fma(-n, std::numbers::ln2, x));
+  double series = 0;
+  double factorial = 479001600;
+#pragma GCC unroll 13
+  for (int k = 12; k >= 0; factorial /= k--) series = std::fma(series, rest, 1 / factorial);
+  // In two factors, since 2^n itself may be out of range.
+  const std::uint64_t biased = std::bit_cast<std::uint64_t>(shifted) + std::uint64_t{2} * 1023;
+  return series * std::bit_cast<double>(biased / 2 << 52) *
+         std::bit_cast<double>((biased - biased / 2) << 52);
+}
+
+long double power_of_e(long double exponent) { return std::exp(exponent); }
+
+// A term that is further below the largest is 0 in every dtype.
+template <class Real>
+Real distance_below(Real largest, double logit) {
+  return 1e4 < largest - logit ? 1e4 : largest - logit;
+}
+
+}  // namespace
+
+Reals powers_of_e(const Reals& exponents) {
+  Reals powers(exponents.size());
+  with_widest_vectors([in = exponents.data(), out = as_span(powers)] {
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = power_of_e(in[i]);
+  });
+  return powers;
+}
 
 Exponentials::Exponentials(Dtype dtype, const Row& row, double error)
     : dtype_(dtype), working_(dtype), error_(error), growth_(std::expm1(2 * error)) {
@@ -23,12 +63,6 @@ Exponentials::Exponentials(Dtype dtype, const Row& row, double error)
                            : any_value;
 }
 
-// A term that is further below the largest is 0 in every dtype.
-template <class Real>
-Eigen::ArrayX<Real> Exponentials::distances(const Reals& logits) const {
-  return (Real{largest_} - logits.cast<Real>()).template min<Eigen::PropagateNaN>(Real{1e4});
-}
-
 // A term's exponent is rounded, and scaled if exp2 is used. An online softmax may rescale it once
 // for each element, by an exponential (4 u), a product and a sum.
 template <class Real>
@@ -36,10 +70,20 @@ void Exponentials::add_up(const Row& row) {
   Real total = 0;
   Real weighted = 0;
   row.for_each_block([&](const Reals& block) {
-    const Eigen::ArrayX<Real> distance = distances<Real>(block);
-    const Eigen::ArrayX<Real> terms = (-distance).exp();
-    total += terms.sum();
-    weighted += (distance * terms).sum();
+    const Eigen::Index count = block.size();
+    if (count <= 0) return;
+    Eigen::ArrayX<Real> terms(2 * count);
+    with_widest_vectors([=, logits = block.data(), out = terms.data(), largest = Real{largest_}] {
+#pragma GCC ivdep
+      for (Eigen::Index i = 0; i < count; ++i) {
+        const Real distance = distance_below(largest, logits[i]);
+        const Real term = power_of_e(-distance);
+        out[i] = term;
+        out[count + i] = distance * term;
+      }
+    });
+    total += terms.head(count).sum();
+    weighted += terms.tail(count).sum();
   });
   const auto value = static_cast<double>(total);
   sum_ = {value, static_cast<double>(3 * working_.unit * weighted) +
@@ -48,22 +92,23 @@ void Exponentials::add_up(const Row& row) {
 
 template <class Real>
 void Exponentials::divide(const Reals& logits, std::span<Estimate> out) const {
-  const Eigen::ArrayX<Real> distance = distances<Real>(logits);
-  const Reals values = ((-distance).exp() / Real{sum_.value}).template cast<double>();
   const double share = sum_.bound / sum_.value;
-  const double scale = 1 / (1 - share);
-  const auto [unit, tiniest, largest] = working_;
-  const double growth = growth_;
-  const Eigen::Index count = values.size();
+  const Eigen::Index count = logits.size();
+  with_widest_vectors([=, in = logits.data(), largest = Real{largest_},
+                       inverse = 1 / Real{sum_.value}, scale = 1 / (1 - share), working = working_,
+                       growth = growth_] {
 #pragma GCC ivdep
-  for (Eigen::Index i = 0; i < count; ++i) {
-    const double own = (3 * static_cast<double>(distance[i]) + 8) * unit + growth;
-    const double bound = values[i] * (own + share) * scale + 4 * tiniest;
-    out[i].value = values[i];
-    out[i].bound = std::isnan(values[i]) | (logits[i] == -infinity) ? 0 : bound;
-  }
+    for (Eigen::Index i = 0; i < count; ++i) {
+      const Real distance = distance_below(largest, in[i]);
+      const auto value = static_cast<double>(power_of_e(-distance) * inverse);
+      const double own = (3 * static_cast<double>(distance) + 8) * working.unit + growth;
+      const double bound = value * (own + share) * scale + 4 * working.tiniest;
+      out[i].value = value;
+      out[i].bound = std::isnan(value) | (in[i] == -infinity) ? 0 : bound;
+    }
+  });
   for (Eigen::Index i = 0; !(share < 0.5) && i < count; ++i) {
-    if (!std::isnan(values[i]) && logits[i] != -infinity) out[i] = any_value;
+    if (!std::isnan(out[i].value) && logits[i] != -infinity) out[i] = any_value;
   }
 }
 

@@ -5,6 +5,9 @@
 
 namespace lockstep::reference {
 
+// Within a few last places, and several times as quick as Eigen's, which divides.
+Reals powers_of_e(const Reals& exponents);
+
 // What a softmax makes of a row of logits.
 class Exponentials {
  public:
@@ -16,8 +19,6 @@ class Exponentials {
   [[nodiscard]] Estimate log_sum() const { return log_sum_; }  // of exp(logit)
 
  private:
-  template <class Real>
-  [[nodiscard]] Eigen::ArrayX<Real> distances(const Reals& logits) const;
   template <class Real>
   void add_up(const Row& row);
   template <class Real>

@@ -4,15 +4,16 @@ namespace lockstep::reference {
 namespace {
 
 // Apart from the calls of the function, so that it becomes vector code.
-[[gnu::flatten]] void derive_bounds(const Reals& arguments, Ulps ulps, bool is_narrowed,
-                                    std::span<double> value, std::span<double> bound) {
-  const double* const argument = arguments.data();
-  for (std::size_t i = 0; i < value.size(); ++i) {
-    const Estimate result =
-        Interval<float>::at_point(argument[i], value[i], ulps).estimate(is_narrowed);
-    value[i] = result.value;
-    bound[i] = result.bound;
-  }
+void derive_bounds(const Reals& arguments, Ulps ulps, bool is_narrowed, std::span<double> value,
+                   std::span<double> bound) {
+  with_widest_vectors([=, argument = arguments.data()] {
+    for (std::size_t i = 0; i < value.size(); ++i) {
+      const Estimate result =
+          Interval<float>::at_point(argument[i], value[i], ulps).estimate(is_narrowed);
+      value[i] = result.value;
+      bound[i] = result.bound;
+    }
+  });
 }
 
 }  // namespace

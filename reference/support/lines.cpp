@@ -67,11 +67,13 @@ class Slabs {
 };
 
 void separate(std::span<const Estimate> estimates, double* value, double* bound) {
+  with_widest_vectors([=, count = estimates.size()] {
 #pragma GCC ivdep
-  for (std::size_t i = 0; i < estimates.size(); ++i) {
-    value[i] = estimates[i].value;
-    bound[i] = estimates[i].bound;
-  }
+    for (std::size_t i = 0; i < count; ++i) {
+      value[i] = estimates[i].value;
+      bound[i] = estimates[i].bound;
+    }
+  });
 }
 
 Tensor with_axis_last(const Tensor& x, std::size_t axis) {
@@ -190,10 +192,14 @@ Words order_keys(Dtype dtype, Words words) {
   if (!is_float(dtype)) return words;
   Reals reals(words.size());
   to_reals(dtype, as_span(words), as_span(reals));
-  return reals.unaryExpr([](double real) {
-    if (std::isnan(real)) return std::numeric_limits<Word>::max();
-    return real < 0 ? -std::bit_cast<Word>(-real) : std::bit_cast<Word>(std::abs(real));
+  with_widest_vectors([in = reals.data(), out = as_span(words)] {
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      const auto size = std::bit_cast<Word>(std::abs(in[i]));
+      const Word key = in[i] < 0 ? -size : size;
+      out[i] = std::isnan(in[i]) ? std::numeric_limits<Word>::max() : key;
+    }
   });
+  return words;
 }
 
 Forms axis_forms(const Shape& shape, const std::string& more) {

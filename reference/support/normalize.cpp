@@ -61,13 +61,20 @@ template <class Working, bool is_affine>
   }
 }
 
+template <bool is_affine>
+void normalize_in_floats(Dtype dtype, const Statistics& statistics, double eps, const double* x,
+                         const double* weights, const double* biases, std::span<Estimate> out) {
+  with_widest_vectors(
+      [=] { normalize_in<float, is_affine>(dtype, statistics, eps, x, weights, biases, out); });
+}
+
 }  // namespace
 
 void normalize(Dtype dtype, const Statistics& statistics, double eps, const Reals& x,
                const Reals& weights, const Reals& biases, std::span<Estimate> out) {
   if (statistics.mean.bound == infinity || statistics.variance.bound == infinity)
     return void(std::ranges::fill(out, any_value));
-  constexpr std::array ways{normalize_in<float, false>, normalize_in<float, true>,
+  constexpr std::array ways{normalize_in_floats<false>, normalize_in_floats<true>,
                             normalize_in<double, false>, normalize_in<double, true>};
   ways[(dtype == Dtype::f64 ? 2 : 0) + (weights.size() > 0 ? 1 : 0)](
       dtype, statistics, eps, x.data(), weights.data(), biases.data(), out);

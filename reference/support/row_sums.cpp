@@ -1,8 +1,7 @@
 #include "reference/support/row_sums.hpp"
 
-#include <immintrin.h>
+#include <bit>
 
-#include "reference/support/fours.hpp"
 #include "reference/support/total.hpp"
 
 namespace lockstep::reference {
@@ -11,61 +10,106 @@ namespace {
 // Sums that are kept in floats, or without compensation, take this many terms at a time.
 constexpr std::int64_t terms_together = 64;
 
-void add_to(double* first, Fours four) {
-  four += load_vector<Fours>(first);
-  std::memcpy(first, &four, sizeof four);
-}
+// Each loop over the outputs of a strip becomes a few vector instructions.
+constexpr std::int64_t strip = Tallies::slack;
 
-void add_to(double* first, EightFloats eight) {
-  add_to(first, _mm256_cvtps_pd(_mm256_castps256_ps128(eight)));
-  add_to(first + 4, _mm256_cvtps_pd(_mm256_extractf128_ps(eight, 1)));
-}
-
-// Of eight outputs. The sum is of exact products, in doubles.
-struct Strip {
-  Fours sums[2]{};
-  EightFloats magnitude{};
-  EightFloats error{};
-  decltype(EightFloats{} < 0) nonzero{};
-
-  void add(EightFloats factor, Fours wide_factor, const float* row) {
-    const auto others = load_vector<EightFloats>(row);
-    const EightFloats rounded = factor * others;
-    for (std::int64_t half = 0; half < 2; ++half)
-      sums[half] =
-          _mm256_fmadd_pd(wide_factor, _mm256_cvtps_pd(_mm_loadu_ps(row + 4 * half)), sums[half]);
-    magnitude += magnitudes(rounded);
-    error += magnitudes<EightFloats>(_mm256_fmsub_ps(factor, others, rounded));
-    nonzero -= rounded != 0;
-  }
-
-  void finish(std::span<const ScaledRows::Term> terms, std::int64_t first, Tallies& out) const {
-    // Only where no product is rounded does it matter whether they are integers.
-    EightFloats fractions{};
-    if (_mm256_movemask_ps(reinterpret_cast<__m256>(error == 0)) != 0) {
-      for (const auto& [factor, row] : terms) {
-        const EightFloats product = factor * load_vector<EightFloats>(row + first);
-        fractions += magnitudes<EightFloats>(product - _mm256_floor_ps(product));
-      }
+// The sum is of exact products, in doubles.
+void add_strip(std::span<const ScaledRows::Term> terms, std::int64_t first, Tallies& out) {
+  double sum[strip]{};
+  float magnitude[strip]{};
+  float error[strip]{};
+  std::int32_t nonzero[strip]{};
+  for (const auto [factor, wide_factor, whole_row] : terms) {
+    const float* const row = whole_row + first;
+#pragma GCC unroll 1
+    for (int j = 0; j < strip; ++j) {
+      const float rounded = factor * row[j];
+      sum[j] = std::fma(wide_factor, double{row[j]}, sum[j]);
+      const float size = std::abs(rounded);
+      magnitude[j] += size;
+      error[j] += std::abs(std::fma(factor, row[j], -rounded));
+      nonzero[j] += std::min(std::bit_cast<std::int32_t>(size), 1);
     }
-    // Our own sums are rounded up, unless they are of one term or of integers.
-    const auto count = __builtin_convertvector(nonzero, EightFloats);
-    const EightFloats margin = 1 + (count - 1) * 0x1p-22F;
-    add_to(out.sum() + first, sums[0]);
-    add_to(out.sum() + first + 4, sums[1]);
-    add_to(out.magnitude() + first,
-           (error + fractions == 0) & (magnitude < 0x1p24F) ? magnitude : magnitude * margin);
-    add_to(out.input_error() + first, error * margin);
-    add_to(out.nonzero_terms() + first, count);
-    add_to(out.fractions() + first, fractions);
   }
-};
+  // Only where no product is rounded does it matter whether they are integers.
+  float fractions[strip]{};
+  int unrounded = 0;
+#pragma GCC unroll 1
+  for (const float one : error) unrounded += one == 0 ? 1 : 0;
+  for (const auto [factor, wide_factor, row] : terms.first(unrounded > 0 ? terms.size() : 0)) {
+#pragma GCC unroll 1
+    for (int j = 0; j < strip; ++j) {
+      const float product = factor * row[first + j];
+      fractions[j] += std::abs(product - std::floor(product));
+    }
+  }
+  const Tallies::Columns to = out.from(first);
+#pragma GCC ivdep
+#pragma GCC unroll 1
+  for (int j = 0; j < strip; ++j) {
+    // Our own sums are rounded up, unless they are of one term or of integers.
+    const auto count = static_cast<float>(nonzero[j]);
+    const float margin = 1 + (count - 1) * 0x1p-22F;
+    const bool is_exact = (error[j] + fractions[j] == 0) & (magnitude[j] < 0x1p24F);
+    to.sum[j] += sum[j];
+    to.magnitude[j] += magnitude[j] * (is_exact ? 1 : margin);
+    to.input_error[j] += error[j] * margin;
+    to.nonzero_terms[j] += count;
+    to.fractions[j] += fractions[j];
+  }
+}
+
+template <int width, Weighing weighing>
+void weigh_strip(std::span<const Estimate> weights, const double* row, std::int64_t pitch,
+                 Tallies::Columns to) {
+  double sum[width]{};
+  double magnitude[width]{};
+  double error[width]{};
+  std::int64_t nonzero[width]{};
+  for (const auto [weight, bound] : weights) {
+#pragma GCC unroll 1
+    for (int j = 0; j < width; ++j) {
+      const double term = weight * row[j];
+      sum[j] += term;
+      const double size = std::abs(term);
+      magnitude[j] += size;
+      if constexpr (weighing == Weighing::sums_and_magnitudes) continue;
+      error[j] = std::fma(bound, std::abs(row[j]), error[j]);
+      nonzero[j] += size != 0 ? 1 : 0;
+    }
+    row += pitch;
+  }
+#pragma GCC ivdep
+#pragma GCC unroll 1
+  for (int j = 0; j < width; ++j) {
+    to.sum[j] += sum[j];
+    to.magnitude[j] += magnitude[j];
+    to.input_error[j] += error[j];
+    to.nonzero_terms[j] += static_cast<double>(nonzero[j]);
+  }
+}
+
+// Twice the registers, of twice the size, hold sums enough that none waits for its last addition.
+template <Weighing weighing>
+void weigh_strips(std::span<const Estimate> weights, const double* rows, std::int64_t pitch,
+                  std::int64_t count, Tallies& out) {
+  const auto in_strips_of = [=, &out]<int width>(std::integral_constant<int, width>) {
+    return [=, &out] {
+      for (std::int64_t first = 0; first < count; first += width)
+        weigh_strip<width, weighing>(weights, rows + first, pitch, out.from(first));
+    };
+  };
+  has_wide_vectors ? with_wide_vectors(in_strips_of(std::integral_constant<int, strip>()))
+                   : with_narrow_vectors(in_strips_of(std::integral_constant<int, strip / 2>()));
+}
 
 }  // namespace
 
 Floats moderate_floats(const Tensor& tensor) {
   if (tensor.dtype() == Dtype::f64 || tensor.count() > largest_held) return nullptr;
-  const auto floats = std::make_shared<float[]>(tensor.count() + Tallies::slack);
+  const auto array =
+      std::make_shared<Eigen::ArrayXf>(Eigen::ArrayXf::Zero(tensor.count() + Tallies::slack));
+  const std::shared_ptr<float[]> floats(array, array->data());
   for_each_chunk({0, tensor.count()}, block_size, [&](Range block) {
     Eigen::ArrayXf::Map(&floats[block.first], block.count) =
         read_reals(tensor, block).cast<float>();
@@ -80,57 +124,30 @@ Tallies ScaledRows::add_up(std::int64_t outputs) const {
   Tallies out(outputs);
   for_each_chunk({0, count_}, terms_together, [&](Range part) {
     const std::span some = std::span(terms_).subspan(part.first, part.count);
-    for (std::int64_t first = 0; first < outputs; first += 16) {
-      Strip strips[2];
-      for (const auto& [factor, row] : some) {
-        const EightFloats factors = _mm256_set1_ps(factor);
-        const Fours wide = _mm256_cvtps_pd(_mm256_castps256_ps128(factors));
-        strips[0].add(factors, wide, row + first);
-        strips[1].add(factors, wide, row + first + 8);
-      }
-      strips[0].finish(some, first, out);
-      strips[1].finish(some, first + 8, out);
-    }
+    with_widest_vectors([=, &out] {
+      for (std::int64_t first = 0; first < outputs; first += strip) add_strip(some, first, out);
+    });
   });
   return out;
 }
 
 Tallies weigh_rows(Dtype dtype, std::span<const Estimate> weights, const double* rows,
-                   std::int64_t pitch, std::int64_t count) {
+                   std::int64_t pitch, std::int64_t count, Weighing weighing) {
   Tallies out(count);
   for_each_chunk({0, std::ssize(weights)}, terms_together, [&](Range part) {
-    for (std::int64_t first = 0; first < count; first += 8) {
-      Fours sum[2]{};
-      Fours magnitude[2]{};
-      Fours error[2]{};
-      Fours nonzero[2]{};
-      const double* row = rows + part.first * pitch + first;
-      for (const auto [weight, bound] : weights.subspan(part.first, part.count)) {
-        for (std::int64_t half = 0; half < 2; ++half) {
-          const auto others = load_vector<Fours>(row + 4 * half);
-          const Fours terms = weight * others;
-          sum[half] += terms;
-          magnitude[half] += magnitudes(terms);
-          error[half] = _mm256_fmadd_pd(_mm256_set1_pd(bound), magnitudes(others), error[half]);
-          nonzero[half] += terms != 0 ? Fours{} + 1 : Fours{};
-        }
-        row += pitch;
-      }
-      for (std::int64_t half = 0, at = first; half < 2; ++half, at += 4) {
-        add_to(out.sum() + at, sum[half]);
-        add_to(out.magnitude() + at, magnitude[half]);
-        add_to(out.input_error() + at, error[half]);
-        add_to(out.nonzero_terms() + at, nonzero[half]);
-      }
-    }
+    (weighing == Weighing::whole
+         ? weigh_strips<Weighing::whole>
+         : weigh_strips<Weighing::sums_and_magnitudes>)(weights.subspan(part.first, part.count),
+                                                        rows + part.first * pitch, pitch, count,
+                                                        out);
   });
-  std::fill_n(out.fractions(), count, 1);  // since weights are not exact
+  std::fill_n(out.from(0).fractions, count, 1);  // since weights are not exact
   // In f64 each term must be compensated.
   for (std::int64_t j = 0; dtype == Dtype::f64 && j < count; ++j) {
     Total total(dtype);
     for (std::int64_t k = 0; k < std::ssize(weights); ++k)
       total.add(weights[k].value * rows[k * pitch + j]);
-    out.sum()[j] = total.tally().sum;
+    *out.from(j).sum = total.tally().sum;
   }
   return out;
 }

@@ -16,6 +16,7 @@ class ScaledRows {
  public:
   struct Term {
     float factor;
+    double wide_factor;
     const float* row;
   };
 
@@ -23,7 +24,7 @@ class ScaledRows {
 
   // Gives output j the term factor * row[j]. The row has a tally's slack.
   void add(float factor, const float* row) {
-    terms_[count_] = {factor, row};
+    terms_[count_] = {factor, factor, row};
     count_ += factor != 0 ? 1 : 0;
   }
 
@@ -34,9 +35,11 @@ class ScaledRows {
   std::int64_t count_ = 0;
 };
 
+enum class Weighing : std::uint8_t { sums_and_magnitudes, whole };
+
 // Gives output j the terms weights[k] * rows[k * pitch + j], which are finite and lie within what
 // the weights' bounds make of them. The last row has a tally's slack.
 Tallies weigh_rows(Dtype dtype, std::span<const Estimate> weights, const double* rows,
-                   std::int64_t pitch, std::int64_t count);
+                   std::int64_t pitch, std::int64_t count, Weighing weighing);
 
 }  // namespace lockstep::reference

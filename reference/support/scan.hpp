@@ -20,7 +20,7 @@ class Scan {
   // `read(tensor, range)` gives elements for State::add. Then give(position in the range, state)
   // follows each element of the range.
   template <class Read, class Give>
-  void run(Range range, const Read& read, const Give& give) {
+  void run(Range range, const Read& read, Give give) {
     if (range.count == 0) return;
     Cursor& cursor = cursors_.get();
     const std::int64_t slab_start = range.first / slab_ * slab_;

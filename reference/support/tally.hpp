@@ -17,6 +17,18 @@ struct Tally {
   double nonzero_terms = 0;
   double fractions = 0;  // 0 if all terms are integers
 
+  // Counts a term in, and gives whether it is still to be added to the sum.
+  bool note(double term) {
+    if (!std::isfinite(term)) {
+      special += term;
+      return false;
+    }
+    magnitude += std::abs(term);
+    nonzero_terms += term != 0 ? 1 : 0;
+    fractions += std::abs(term - std::rint(term));
+    return true;
+  }
+
   // Without branches, so that a loop over tallies becomes vector code.
   [[nodiscard]] Estimate estimate(const Precision& working) const {
     const double largest = magnitude + input_error;
@@ -39,26 +51,34 @@ struct Tally {
 // The tallies of neighbouring outputs, with an array for each member.
 class Tallies {
  public:
-  // A vector may be loaded or stored at any of them.
+  // They are worked on in strips of this many, of which the last may reach past their count.
   static constexpr std::int64_t slack = 16;
 
-  explicit Tallies(std::int64_t count) : members_(Members::Zero(count + slack, 6)) {}
+  explicit Tallies(std::int64_t count)
+      : members_(Members::Zero((count + slack - 1) / slack * slack + slack / 2, 6)) {}
 
-  void set(std::int64_t i, const Tally& tally) {
-    sum()[i] = tally.sum;
-    special()[i] = tally.special;
-    magnitude()[i] = tally.magnitude;
-    input_error()[i] = tally.input_error;
-    nonzero_terms()[i] = tally.nonzero_terms;
-    fractions()[i] = tally.fractions;
+  struct Columns {
+    double* sum;
+    double* special;
+    double* magnitude;
+    double* input_error;
+    double* nonzero_terms;
+    double* fractions;
+
+    void set(std::int64_t i, const Tally& tally) const {
+      sum[i] = tally.sum;
+      special[i] = tally.special;
+      magnitude[i] = tally.magnitude;
+      input_error[i] = tally.input_error;
+      nonzero_terms[i] = tally.nonzero_terms;
+      fractions[i] = tally.fractions;
+    }
+  };
+
+  Columns from(std::int64_t i) {
+    return {&members_(i, 0), &members_(i, 1), &members_(i, 2),
+            &members_(i, 3), &members_(i, 4), &members_(i, 5)};
   }
-
-  double* sum() { return &members_(0, 0); }
-  double* special() { return &members_(0, 1); }
-  double* magnitude() { return &members_(0, 2); }
-  double* input_error() { return &members_(0, 3); }
-  double* nonzero_terms() { return &members_(0, 4); }
-  double* fractions() { return &members_(0, 5); }
 
   void estimate(Dtype dtype, std::span<Estimate> out) const;
 

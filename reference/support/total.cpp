@@ -1,61 +1,65 @@
 #include "reference/support/total.hpp"
 
-#include "reference/support/fours.hpp"
-
 namespace lockstep::reference {
 namespace {
 
-using FourWords [[gnu::vector_size(32)]] = std::int64_t;
+// The same on every processor, since it settles the order of the sum.
+constexpr int lanes = 8;
 
-auto lane_sum(auto four) { return (four[0] + four[1]) + (four[2] + four[3]); }
+template <class T>
+T lane_sum(const T (&of)[lanes]) {
+  return ((of[0] + of[4]) + (of[2] + of[6])) + ((of[1] + of[5]) + (of[3] + of[7]));
+}
 
 }  // namespace
 
 // Gives how many terms it has added: none in f64, which needs each compensated, or unless all are
 // finite. A product of narrower floats is exact in a double.
-template <bool are_products, class FourAt>
-std::int64_t Total::add_fours(std::int64_t count, const FourAt& four_at) {
-  if (dtype_ == Dtype::f64 || count < 4) return 0;
-  Fours sum{};
-  Fours magnitude{};
-  Fours error{};
-  FourWords nonzero{};
-  FourWords fractional{};
-  const std::int64_t whole = count / 4 * 4;
-  for (std::int64_t i = 0; i < whole; i += 4) {
-    const Fours terms = four_at(i);
-    const Fours sizes = magnitudes(terms);
-    sum += terms;
-    magnitude += sizes;
-    nonzero -= sizes != 0;
-    fractional |= (sizes + 0x1p52) - 0x1p52 != sizes;
-    if constexpr (are_products) {
-      error += magnitudes(
-          __builtin_convertvector(__builtin_convertvector(terms, FourFloats), Fours) - terms);
+template <bool are_products, class TermAt>
+std::int64_t Total::add_in_lanes(std::int64_t count, const TermAt& term_at) {
+  if (dtype_ == Dtype::f64 || count < lanes) return 0;
+  const std::int64_t whole = count / lanes * lanes;
+  const Tally part = with_widest_vectors([=] {
+    double sum[lanes]{};
+    double magnitude[lanes]{};
+    double error[lanes]{};
+    std::int64_t nonzero[lanes]{};
+    double fractions[lanes]{};
+    for (std::int64_t first = 0; first < whole; first += lanes) {
+#pragma GCC unroll 1
+      for (int j = 0; j < lanes; ++j) {
+        const double term = term_at(first + j);
+        const double size = std::abs(term);
+        sum[j] += term;
+        magnitude[j] += size;
+        nonzero[j] += size != 0 ? 1 : 0;
+        fractions[j] += size - std::trunc(size);
+        if constexpr (are_products) error[j] += std::abs(static_cast<float>(term) - term);
+      }
     }
-  }
-  if (!std::isfinite(lane_sum(magnitude) + lane_sum(error))) return 0;
-  add_compensated(lane_sum(sum));
-  tally_.magnitude += lane_sum(magnitude);
-  tally_.input_error += lane_sum(error);
-  tally_.nonzero_terms += static_cast<double>(lane_sum(nonzero));
-  tally_.fractions -= static_cast<double>(lane_sum(fractional));
+    return Tally{lane_sum(sum),
+                 0,
+                 lane_sum(magnitude),
+                 lane_sum(error),
+                 static_cast<double>(lane_sum(nonzero)),
+                 lane_sum(fractions)};
+  });
+  if (!std::isfinite(part.magnitude + part.input_error)) return 0;
+  add(part);
   return whole;
 }
 
 void Total::add(const Eigen::Ref<const Reals>& terms) {
-  const auto four_at = [first = terms.data()](std::int64_t i) {
-    return load_vector<Fours>(first + i);
-  };
-  for (std::int64_t i = add_fours<false>(terms.size(), four_at); i < terms.size(); ++i)
+  const auto term_at = [first = terms.data()](std::int64_t i) { return first[i]; };
+  for (std::int64_t i = add_in_lanes<false>(terms.size(), term_at); i < terms.size(); ++i)
     add(terms[i]);
 }
 
 void Total::add_products(const Eigen::Ref<const Reals>& a, const Eigen::Ref<const Reals>& b) {
-  const auto four_at = [left = a.data(), right = b.data()](std::int64_t i) {
-    return load_vector<Fours>(left + i) * load_vector<Fours>(right + i);
+  const auto term_at = [left = a.data(), right = b.data()](std::int64_t i) {
+    return left[i] * right[i];
   };
-  for (std::int64_t i = add_fours<true>(a.size(), four_at); i < a.size(); ++i)
+  for (std::int64_t i = add_in_lanes<true>(a.size(), term_at); i < a.size(); ++i)
     add_product(a[i], b[i]);
 }
 
@@ -64,12 +68,16 @@ void Total::add(Estimate term) {
   tally_.input_error += term.bound;
 }
 
-void Total::add(const Total& later) {
-  add_compensated(later.tally_.sum);
-  compensation_ += later.compensation_;
+void Total::add(const Tally& later) {
+  add_compensated(later.sum);
   for (const auto member : {&Tally::special, &Tally::magnitude, &Tally::input_error,
                             &Tally::nonzero_terms, &Tally::fractions})
-    tally_.*member += later.tally_.*member;
+    tally_.*member += later.*member;
+}
+
+void Total::add(const Total& later) {
+  add(later.tally_);
+  compensation_ += later.compensation_;
 }
 
 void Total::add_product(double a, double b) {

@@ -32,8 +32,9 @@ class Total {
   [[nodiscard]] Estimate mean(double count) const;
 
  private:
-  template <bool are_products, class FourAt>
-  std::int64_t add_fours(std::int64_t count, const FourAt& four_at);
+  template <bool are_products, class TermAt>
+  std::int64_t add_in_lanes(std::int64_t count, const TermAt& term_at);
+  void add(const Tally& later);
   void add_compensated(double term);
 
   Dtype dtype_;
@@ -44,14 +45,7 @@ class Total {
 // A scan calls these for each element.
 
 inline void Total::add(double term) {
-  if (!std::isfinite(term)) {
-    tally_.special += term;
-    return;
-  }
-  add_compensated(term);
-  tally_.magnitude += std::abs(term);
-  tally_.nonzero_terms += static_cast<double>(term != 0);
-  tally_.fractions += std::abs(term - std::rint(term));
+  if (tally_.note(term)) add_compensated(term);
 }
 
 inline void Total::add_compensated(double term) {
