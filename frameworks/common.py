@@ -60,9 +60,15 @@ class DeviceFault(Refusal):
 class Operand:
     def __init__(self, array: Any) -> None:
         self.array = array
-        self.dtype = DTYPE_NAMES[array.dtype]
         self.shape: tuple[int, ...] = array.shape
-        self.is_float = "f" in self.dtype
+
+    @property
+    def dtype(self) -> str:
+        return DTYPE_NAMES[self.array.dtype]
+
+    @property
+    def is_float(self) -> bool:
+        return "f" in self.dtype
 
     @property
     def values(self) -> Any:

@@ -23,7 +23,7 @@ def literal(value: Any) -> str:
 
 def copy(to: Any, result: Any) -> None:
     """NumPy loops along the last axis, which is slow where that is short and strided."""
-    if result.size < 4096 or result.flags.c_contiguous or result.shape[-1] > 8:
+    if result.size < 4096 or result.shape[-1] > 8:
         to[...] = result
         return
     for column in range(result.shape[-1]):
@@ -36,7 +36,7 @@ class Program:
     def __init__(
         self, text: str, rows: dict[str, str], scope: dict[str, Any], dialect: Container[str]
     ) -> None:
-        self.inputs, self.buffers, steps, results = json.loads(text)
+        self.buffers, steps, self.inputs, results = json.loads(text.replace("'", '"'))
         definitions, body = "", ""
         for number, (op, operands, attributes, names) in enumerate(steps):
             parameters = ", ".join([*operands, *attributes])
@@ -117,7 +117,10 @@ class Server:
             standalone.script(self.table, self.imports + program.source, self.arrays(places), call),
         ]
 
-    def run(self, text: str, places: list[Any], gpu: int | None, output_bytes: int) -> list[Any]:
+    def run(
+        self, text: str, places: list[Any], gpu: int | None, output_bytes: int
+    ) -> str | list[Any]:
+        """Success is a plain text, with each result's dtype, offset and shape."""
         program = self.program(text)
         arrays = self.arrays(places)
         for op, positions, attributes in program.visible:
@@ -130,15 +133,19 @@ class Server:
             results = self.table.run(program.function, arrays, program.buffers, self.mode, gpu)
         except Exception as error:
             return self.failure(error, program, arrays, gpu)
-        places = []
+        reply = ""
         for result in results:
             offset = self.results_end
-            if offset + result.nbytes > len(self.results):
+            end = offset + result.nbytes
+            if end > len(self.results):
                 return ["failed", f"the result has the absurd shape {result.shape}"]
-            copy(np.ndarray(result.shape, result.dtype, self.results, offset), result)
-            places.append([DTYPE_NAMES.get(result.dtype, ""), result.shape, offset])
-            self.results_end += -(-result.nbytes // 64) * 64
-        return ["ok", places]
+            if result.flags.c_contiguous:
+                self.results[offset:end] = result
+            else:
+                copy(np.ndarray(result.shape, result.dtype, self.results, offset), result)
+            reply += f"{DTYPE_NAMES.get(result.dtype, 'other')} {offset} {result.shape}"
+            self.results_end = end + -end % 64
+        return reply
 
     def failure(
         self, error: Exception, program: Program, arrays: list[Any], gpu: int | None

@@ -50,7 +50,7 @@ def dirty(size: int, gpu: int | None) -> None:
 def tensor_of(array: Any, gpu: int | None) -> Any:
     if array.ndim > 0 and min(array.strides) < 0:
         array = array.copy()  # PyTorch has no such views, but the values are still worth checking
-    is_bfloat = array.dtype == np.uint16
+    is_bfloat = array.dtype.char == "H"
     x = (
         torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
         if is_bfloat
@@ -69,7 +69,7 @@ def array_of(x: Any, gpu: int | None) -> Any:
     if x.is_cuda != (gpu is not None):
         raise Missing(f"the result is on {x.device}")
     x = x if gpu is None else x.cpu()
-    return x.view(torch.int16).numpy().view(np.uint16) if x.dtype == torch.bfloat16 else x.numpy()
+    return x.view(torch.int16).numpy().view(np.uint16) if x.dtype is torch.bfloat16 else x.numpy()
 
 
 def optimised(
@@ -354,7 +354,8 @@ DOCS = "https://pytorch.org/docs/stable/"
 
 def ignores_scalar(call: Call) -> bool:
     """Whether a tensor without axes would widen one of its own kind that has some."""
-    scalar, other = sorted(call.operands[-2:], key=lambda x: len(x.shape))
+    first, second = call.operands[-2:]
+    scalar, other = (second, first) if first.shape else (first, second)
     if scalar.shape or not other.shape or other.dtype == "bool":
         return False
     wider = torch.promote_types(TYPES[scalar.dtype], TYPES[other.dtype])

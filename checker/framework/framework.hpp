@@ -3,6 +3,7 @@
 #include <lockstep/target.h>
 
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 
 #include "checker/device/device_choice.hpp"
 #include "checker/device/device_tensor.hpp"
@@ -65,6 +66,7 @@ class Framework {
   std::vector<std::string> declarations;
 
  private:
+  [[nodiscard]] Outcome failure(const nlohmann::json& reply, const LockstepCall& call) const;
   [[nodiscard]] std::string request(const corpus::Program& program,
                                     std::span<const DeviceTensor> inputs) const;
 

@@ -1,13 +1,15 @@
 #include "checker/framework/python.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/compile.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <charconv>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -21,8 +23,13 @@ namespace {
 
 constexpr int cannot_execute = 127;
 
-// After this, replies are read as they come, so that a hang is blamed on the right call.
-constexpr int most_milliseconds_for_bell = 10;
+// Replies are also taken before the last has come, so that a hang is blamed on the right call.
+constexpr int milliseconds_between_looks = 10;
+
+// The replies' memory starts with the length of the lines that follow.
+std::atomic_ref<std::int64_t> length_of(const SharedMemory& replies) {
+  return std::atomic_ref(*reinterpret_cast<std::int64_t*>(replies.data()));
+}
 
 }  // namespace
 
@@ -30,16 +37,15 @@ Python::Python(const FrameworkSpec& spec, const nlohmann::json& rows, const Shar
                const SharedMemory& results)
     : spec_(spec) {
   std::array<int, 2> sockets{};
-  std::array<int, 2> pipe{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0 ||
-      pipe2(pipe.data(), O_CLOEXEC) != 0)
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot start Python");
   const nlohmann::json settings{{"framework", spec.name},
                                 {"mode", spec.mode},
                                 {"rows", rows},
                                 {"imports", spec.imports},
                                 {"folder", spec.folder}};
-  const std::array shared{sockets[1], pipe[1], inputs.descriptor(), results.descriptor()};
+  const std::array shared{sockets[1], replies_.descriptor(), inputs.descriptor(),
+                          results.descriptor()};
   std::vector<std::string> words{spec.python, "-B", library_folder() / "frameworks/worker.py",
                                  settings.dump()};
   for (const int descriptor : shared) words.push_back(std::to_string(descriptor));
@@ -59,76 +65,90 @@ Python::Python(const FrameworkSpec& spec, const nlohmann::json& rows, const Shar
     _exit(cannot_execute);
   }
   close(sockets[1]);
-  close(pipe[1]);
   socket_ = sockets[0];
-  replies_ = pipe[0];
   if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start Python");
 }
 
 Python::~Python() {
-  close(socket_);
-  close(replies_);
   if (pid_ > 0 && kill(pid_, SIGKILL) == 0) waitpid(pid_, nullptr, 0);
+  close(socket_);
 }
 
-std::string Python::read_line() {
-  std::size_t searched = 0;
-  while (incoming_.find('\n', searched) == std::string::npos) {
-    searched = incoming_.size();
-    std::array<char, 1 << 14> bytes;
-    const ssize_t count = read(replies_, bytes.data(), bytes.size());
-    if (count > 0) incoming_.append(bytes.data(), count);
-    if (count > 0 || (count < 0 && errno == EINTR)) continue;
-    int status = 0;
-    waitpid(std::exchange(pid_, 0), &status, 0);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == cannot_execute)
-      throw std::runtime_error(fmt::format("cannot run {}: name an interpreter with {},python=PATH",
-                                           spec_.python, spec_.name));
-    throw std::runtime_error(
-        fmt::format("{} ended while it had {} in hand: {}", spec_.python, spec_.name,
-                    WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
-                                        : fmt::format("exit status {}", WEXITSTATUS(status))));
-  }
-  std::string line = incoming_.substr(0, incoming_.find('\n', searched));
-  incoming_.erase(0, line.size() + 1);
-  return line;
+void Python::report_end() {
+  int status = 0;
+  waitpid(std::exchange(pid_, 0), &status, 0);
+  if (WIFEXITED(status) && WEXITSTATUS(status) == cannot_execute)
+    throw std::runtime_error(fmt::format("cannot run {}: name an interpreter with {},python=PATH",
+                                         spec_.python, spec_.name));
+  throw std::runtime_error(
+      fmt::format("{} ended while it had {} in hand: {}", spec_.python, spec_.name,
+                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
+                                      : fmt::format("exit status {}", WEXITSTATUS(status))));
+}
+
+void Python::listen() {
+  pollfd socket{socket_, POLLIN};
+  if (poll(&socket, 1, milliseconds_between_looks) <= 0) return;
+  std::array<char, 1 << 12> bytes;
+  const ssize_t count = read(socket_, bytes.data(), bytes.size());
+  if (count == 0 || (count < 0 && errno != EINTR)) report_end();
+  incoming_.append(bytes.data(), std::max<ssize_t>(count, 0));
+  incoming_.erase(0, incoming_.find_first_not_of('\n'));
 }
 
 void Python::queue(std::string_view method, std::string_view arguments) {
-  pending_.push_back(fmt::format("\"{}\"{}{}", method, arguments.empty() ? "" : ",", arguments));
+  pending_.push_back(
+      fmt::format(FMT_COMPILE("\"{}\"{}{}"), method, arguments.empty() ? "" : ",", arguments));
 }
 
 void Python::send_pending() {
+  // Only once the last request has its reply is it sure that no other will be written.
+  if (last_heard_ == sent_) length_of(replies_) = taken_ = 0;
   std::string line;
   for (const std::string& request : pending_)
-    fmt::format_to(std::back_inserter(line), "{}[{},{}]", line.empty() ? '[' : ',', ++sent_,
-                   request);
+    line.append(line.empty() ? "[[" : ",[")
+        .append(std::to_string(++sent_))
+        .append(",")
+        .append(request) += ']';
   line += "]\n";
-  std::array<char, 64> rings;
-  recv(socket_, rings.data(), rings.size(), MSG_DONTWAIT);
   send(socket_, line.data(), line.size(), MSG_NOSIGNAL);
-  // Waking for each reply would cost more than a small call, so a bell rings after the last.
-  pollfd bell{socket_, POLLIN};
-  poll(&bell, 1, most_milliseconds_for_bell);
 }
 
-nlohmann::json Python::next_reply() {
-  if (answered_ == sent_) send_pending();
+// An earlier request may be answered late, if its process had ended just before it.
+std::optional<std::string> Python::take_reply() {
+  const std::string_view all(reinterpret_cast<const char*>(replies_.data()) + sizeof(std::int64_t),
+                             length_of(replies_));
+  while (taken_ < std::ssize(all)) {
+    const std::string_view line = all.substr(taken_, all.find('\n', taken_) - taken_);
+    taken_ += std::ssize(line) + 1;
+    const char* const space = std::from_chars(line.begin(), line.end(), last_heard_).ptr;
+    if (last_heard_ == answered_) return std::string(space + 1, line.end());
+  }
+  return std::nullopt;
+}
+
+std::string Python::next_reply() {
+  if (answered_ == sent_) {
+    send_pending();
+    listen();
+  }
   pending_.pop_front();
   ++answered_;
-  for (;;) {
-    nlohmann::json reply = nlohmann::json::parse(read_line());
-    if (reply[1] == "absent" || reply[1] == "unloadable") {
-      const std::string message = fmt::format("{} cannot load {}: {}", spec_.python, spec_.name,
-                                              reply[2].get<std::string>());
-      if (reply[1] == "absent") throw NotInstalled(message);
-      throw std::runtime_error(message);
-    }
-    // A process that ends takes the rest of its line along, which is then sent again.
-    if (reply[0].is_null()) answered_ = sent_;
-    // An earlier request may be answered late, if its process had ended just before it.
-    if (reply[0].is_null() || reply[0] == answered_) return reply;
+  for (;; listen()) {
+    if (std::optional<std::string> reply = take_reply()) return std::move(*reply);
+    if (incoming_.find('\n') != std::string::npos) break;
   }
+  std::string notice = incoming_.substr(0, incoming_.find('\n'));
+  incoming_.erase(0, incoming_.find_first_not_of('\n', notice.size()));
+  if (const nlohmann::json parts = nlohmann::json::parse(notice); parts[0] != "ended") {
+    const std::string message =
+        fmt::format("{} cannot load {}: {}", spec_.python, spec_.name, parts[1].get<std::string>());
+    if (parts[0] == "absent") throw NotInstalled(message);
+    throw std::runtime_error(message);
+  }
+  // A process that ends takes the rest of its line along, which is then sent again.
+  answered_ = sent_;
+  return notice;
 }
 
 }  // namespace lockstep::checker

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 
 #include "checker/framework/shared_memory.hpp"
 #include "checker/framework/spec.hpp"
@@ -23,21 +24,26 @@ class Python {
   // Adds a call of a method of frameworks/server.py, with arguments in JSON.
   void queue(std::string_view method, std::string_view arguments = "");
 
-  // To the oldest call. Its element 1 says how it went, and is "ended" if the framework took its
-  // process down. Throws if the interpreter is gone.
-  nlohmann::json next_reply();
+  // To the oldest call: the text that the method gave, or else a JSON list. That list's first
+  // element says how it went, and is "ended" if the framework took its process down. Throws if the
+  // interpreter is gone.
+  std::string next_reply();
 
  private:
   void send_pending();
-  std::string read_line();
+  std::optional<std::string> take_reply();
+  void listen();
+  [[noreturn]] void report_end();
 
   FrameworkSpec spec_;
   int socket_;
-  int replies_;
+  SharedMemory replies_;
+  std::int64_t taken_ = 0;  // bytes of them
   pid_t pid_;
   std::deque<std::string> pending_;
   std::int64_t sent_ = 0;
   std::int64_t answered_ = 0;
+  std::int64_t last_heard_ = 0;
   std::string incoming_;
 };
 

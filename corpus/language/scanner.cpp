@@ -21,24 +21,23 @@ std::size_t after_blanks(std::string_view text, std::size_t at) {
 }  // namespace
 
 Scanner::Scanner(std::string_view line) : text_(line) {
-  bool is_quoted = false;
-  for (std::size_t i = 0; i < text_.size(); ++i) {
-    if (text_[i] == '"') is_quoted = !is_quoted;
-    if (is_quoted) continue;
-    if (text_[i] >= 'A' && text_[i] <= 'Z') text_[i] += 'a' - 'A';
-    if (text_[i] == '#') text_.resize(i);
+  for (std::size_t start = 0; start < text_.size();) {
+    const std::size_t quote = std::min(text_.find('"', start), text_.size());
+    const std::size_t end = std::min(line.substr(0, quote).find('#', start), quote);
+    for (char& c : std::span(text_).subspan(start, end - start))
+      c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
+    if (end < quote) text_.resize(end);
+    start = std::min(text_.find('"', quote + 1), text_.size()) + 1;
   }
   advance(0);
 }
 
 void Scanner::advance(std::size_t count) {
   at_ = std::min(after_blanks(text_, at_ + count), text_.size());
-}
-
-std::string_view Scanner::next_word() const {
-  const std::string_view rest = std::string_view(text_).substr(at_);
-  if (rest.empty() || is_digit(rest[0])) return {};
-  return {rest.begin(), std::ranges::find_if_not(rest, is_word_character)};
+  const char* const first = text_.c_str() + at_;
+  const char* end = first;
+  while (!is_digit(*first) && is_word_character(*end)) ++end;
+  word_length_ = end - first;
 }
 
 bool Scanner::at_number() const {
@@ -52,12 +51,6 @@ char Scanner::mark_after_word() const {
   return length == 0 || next == text_.size() ? '\0' : text_[next];
 }
 
-bool Scanner::accept(char mark) {
-  if (!at(mark)) return false;
-  advance(1);
-  return true;
-}
-
 bool Scanner::accept(std::string_view word) {
   if (next_word() != word) return false;
   advance(word.size());
@@ -68,8 +61,8 @@ void Scanner::expect(char mark) {
   if (!accept(mark)) expected(fmt::format("'{}'", mark));
 }
 
-std::string Scanner::word(std::string_view what) {
-  std::string result(next_word());
+std::string_view Scanner::word_view(std::string_view what) {
+  const std::string_view result = next_word();
   if (result.empty()) expected(what);
   advance(result.size());
   return result;
@@ -91,8 +84,13 @@ Number Scanner::number() {
   const char* last = text_.data() + text_.size();
   double real = 0;
   std::int64_t integer = 0;
-  const auto as_real = std::from_chars(first, last, real);
   const auto as_integer = std::from_chars(first, last, integer);
+  // Nearly all are sizes and seeds.
+  if (integer > 0 && *as_integer.ptr != '.' && *as_integer.ptr != 'e') {
+    advance(as_integer.ptr - text_.data() - at_);
+    return integer;
+  }
+  const auto as_real = std::from_chars(first, last, real);
   if (as_real.ec == std::errc::invalid_argument) expected("a number");
   const bool is_integer = as_integer.ptr == as_real.ptr;
   if ((is_integer ? as_integer.ec : as_real.ec) != std::errc()) {

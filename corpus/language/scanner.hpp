@@ -30,12 +30,17 @@ class Scanner {
   // The mark after the word that comes next; 0 if there is no such word or mark.
   [[nodiscard]] char mark_after_word() const;
 
-  bool accept(char mark);
+  bool accept(char mark) {
+    if (!at(mark)) return false;
+    advance(1);
+    return true;
+  }
   bool accept(std::string_view word);
   void expect(char mark);
 
   // `what` completes "expected ...".
-  std::string word(std::string_view what);
+  std::string_view word_view(std::string_view what);
+  std::string word(std::string_view what) { return std::string(word_view(what)); }
   std::string quoted();
   Number number();
   std::int64_t integer();
@@ -57,11 +62,12 @@ class Scanner {
   [[noreturn]] void expected(std::string_view what) const;
 
  private:
-  [[nodiscard]] std::string_view next_word() const;
+  [[nodiscard]] std::string_view next_word() const { return {text_.data() + at_, word_length_}; }
   void advance(std::size_t count);
 
   std::string text_;
   std::size_t at_ = 0;
+  std::size_t word_length_ = 0;  // of the word that starts there, if one does
 };
 
 }  // namespace lockstep::corpus
