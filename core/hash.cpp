@@ -1,6 +1,6 @@
 #include "core/hash.hpp"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <charconv>
 
@@ -25,7 +25,7 @@ void Hasher::add(std::span<const std::byte> bytes) {
 
 std::uint64_t Hasher::value() const { return XXH3_64bits_digest(&state_->xxh); }
 
-std::string hash_text(std::uint64_t value) { return fmt::format("{:016x}", value); }
+std::string hash_text(std::uint64_t value) { return fmt::format(FMT_COMPILE("{:016x}"), value); }
 
 std::optional<std::uint64_t> parse_hash(std::string_view text) {
   std::uint64_t value = 0;

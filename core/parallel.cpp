@@ -19,8 +19,9 @@ thread_local bool is_in_team = false;
 // OpenMP's ordered loops do, is many times slower on a busy machine.
 class Team {
  public:
-  Team(Range whole, std::int64_t pieces, const std::function<InOrder(Range)>& work)
-      : whole_(whole), pieces_(pieces), work_(work), waiting_(16 + 2 * thread_count) {}
+  Team(Range whole, std::int64_t size, std::int64_t pieces,
+       const std::function<InOrder(Range)>& work)
+      : whole_(whole), size_(size), pieces_(pieces), work_(work), waiting_(16 + 2 * thread_count) {}
 
   void run() {
     std::vector<std::jthread> others;
@@ -50,9 +51,9 @@ class Team {
 
   void do_piece(std::unique_lock<std::mutex>& lock) {
     const std::int64_t piece = started_++;
-    const std::int64_t done = piece * piece_size;
+    const std::int64_t done = piece * size_;
     lock.unlock();
-    InOrder rest = work_({whole_.first + done, std::min(piece_size, whole_.count - done)});
+    InOrder rest = work_({whole_.first + done, std::min(size_, whole_.count - done)});
     lock.lock();
     waiting_[piece % waiting_.size()] = std::move(rest);
     // An empty place means that its piece is at work, or that another thread is in this loop.
@@ -66,6 +67,7 @@ class Team {
   }
 
   Range whole_;
+  std::int64_t size_;
   std::int64_t pieces_;
   const std::function<InOrder(Range)>& work_;
   std::mutex mutex_;
@@ -82,10 +84,10 @@ void set_thread_count(int count) { thread_count = std::clamp(count, 1, max_threa
 
 int thread_number() { return own_number; }
 
-void for_each_piece(Range whole, const std::function<InOrder(Range)>& work) {
-  const std::int64_t pieces = (whole.count + piece_size - 1) / piece_size;
-  if (pieces >= 4 && thread_count > 1 && !is_in_team) return Team(whole, pieces, work).run();
-  for_each_chunk(whole, piece_size, [&](Range piece) { work(piece)(); });
+void for_each_piece(Range whole, const std::function<InOrder(Range)>& work, std::int64_t size) {
+  const std::int64_t pieces = (whole.count + size - 1) / size;
+  if (pieces >= 4 && thread_count > 1 && !is_in_team) return Team(whole, size, pieces, work).run();
+  for_each_chunk(whole, size, [&](Range piece) { work(piece)(); });
 }
 
 }  // namespace lockstep

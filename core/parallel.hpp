@@ -16,12 +16,13 @@ void set_thread_count(int count);
 // What is left of a piece's work, and must follow that of the pieces before it.
 using InOrder = std::function<void()>;
 
+// Pieces start at multiples of their size from the first index, whatever the number of threads.
+inline constexpr std::int64_t piece_size = 1 << 18;
+
 // Calls `work` on pieces of `whole` from several threads, and what those calls give one at a time,
 // in the pieces' order. A call from within another keeps to its own thread.
-void for_each_piece(Range whole, const std::function<InOrder(Range)>& work);
-
-// Pieces start at multiples of this from the first index, whatever the number of threads.
-inline constexpr std::int64_t piece_size = 1 << 18;
+void for_each_piece(Range whole, const std::function<InOrder(Range)>& work,
+                    std::int64_t size = piece_size);
 
 // From 0, within for_each_piece.
 int thread_number();

@@ -1,6 +1,6 @@
 #include "core/shape.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -9,10 +9,11 @@
 namespace lockstep {
 
 bool is_within_limits(std::span<const std::int64_t> shape) {
-  std::int64_t room = max_elements;
+  std::int64_t count = 1;
   for (const std::int64_t size : shape) {
-    if (size < 0 || size > room) return false;
-    room /= std::max<std::int64_t>(size, 1);
+    if (size < 0 || __builtin_mul_overflow(count, std::max<std::int64_t>(size, 1), &count) ||
+        count > max_elements)
+      return false;
   }
   return shape.size() <= max_rank;
 }
@@ -53,7 +54,14 @@ Shape unravel(std::int64_t index, const Shape& shape) {
 }
 
 std::string bracketed(std::span<const std::int64_t> values) {
-  return fmt::format("[{}]", fmt::join(values, ","));
+  std::string text = "[";
+  for (const std::int64_t value : values) {
+    if (text.size() > 1) text += ',';
+    const fmt::format_int digits(value);
+    text.append(digits.data(), digits.size());
+  }
+  text += ']';
+  return text;
 }
 
 }  // namespace lockstep

@@ -15,6 +15,9 @@ constexpr const char* schema =
 #include "schema.sql.inc"
     ;
 
+// SQLite would otherwise take a lock to count each allocation.
+[[maybe_unused]] const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
 // A reader opens the file for writing too, since it may have to roll back a killed writer's
 // transaction. SQLite falls back to reading where the file is protected.
 SQLite::Database open(const std::filesystem::path& path, Database::Access access) {
@@ -37,6 +40,8 @@ SQLite::Database open(const std::filesystem::path& path, Database::Access access
 Database::Database(const std::filesystem::path& path, Access access)
     : path_(path), connection_(open(path, access)) {
   try {
+    // A file's triggers are not ours, and could change what a run records.
+    sqlite3_db_config(connection_.getHandle(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
     connection_.exec("PRAGMA cache_size = -16384");
     if (access == Access::read) connection_.exec("PRAGMA query_only = true");
     if (access == Access::create && is_empty()) {

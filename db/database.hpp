@@ -60,10 +60,19 @@ class Database {
   SQLite::Database connection_;
 };
 
+// A text that is no temporary is not copied, so it must last until the statement has run.
 template <class... Values>
-void rebind(SQLite::Statement& statement, const Values&... values) {
+void rebind(SQLite::Statement& statement, Values&&... values) {
   statement.reset();
-  SQLite::bind(statement, values...);
+  int position = 0;
+  const auto bind = [&]<class Value>(Value&& value) {
+    if constexpr (std::is_same_v<Value, const std::string&>) {
+      statement.bindNoCopy(++position, value);
+    } else {
+      statement.bind(++position, value);
+    }
+  };
+  (bind(std::forward<Values>(values)), ...);
 }
 
 }  // namespace lockstep::db

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "core/hash.hpp"
 
 namespace lockstep::db {
@@ -30,6 +32,14 @@ std::optional<std::int64_t> latest_alike(Database& database, const Run& run) {
 }
 
 }  // namespace
+
+std::string add_to_totals(std::string_view rows) {
+  return fmt::format(R"(
+      INSERT INTO main.totals {} ON CONFLICT DO UPDATE
+      SET cases = cases + excluded.cases, invalid_calls = invalid_calls + excluded.invalid_calls,
+          worst_error = max(worst_error, excluded.worst_error))",
+                     rows);
+}
 
 std::optional<std::int64_t> run_to_join(Database& database, const Run& run,
                                         std::span<const int> shards) {
@@ -121,36 +131,62 @@ void Recorder::require_part() {
 void Recorder::insert(std::span<const Entry> entries) {
   require_part();
   auto find_case = database_.query("SELECT number FROM cases WHERE id = ?");
-  auto add_case = database_.query("INSERT INTO cases (id, text, elements) VALUES (?, ?, ?)");
+  auto add_case =
+      database_.query("INSERT OR IGNORE INTO cases (id, text, elements) VALUES (?, ?, ?)");
   // Two attempts at one shard may overlap.
   auto add_outcome = database_.query(
       "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING");
   auto add_finding = database_.query("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?)");
   constexpr int digest_column = 10;
 
+  struct Sums {
+    std::int64_t cases = 0;
+    std::int64_t invalid_calls = 0;
+    double worst_error = 0;
+  };
+  std::map<std::tuple<Verdict, std::string_view, std::string_view>, Sums> totals;
+
+  // Cases are mostly all new or all known, so what held for the last is tried first.
+  bool is_new = true;
   for (const auto& [case_text, elements, source, result] : entries) {
     const std::string id = hash_text(result.case_id);
-    rebind(find_case, id);
-    const bool is_known = find_case.executeStep();
-    if (!is_known) {
+    const auto add = [&] {
       rebind(add_case, id, case_text, elements);
-      add_case.exec();
-    }
+      return add_case.exec() > 0;
+    };
+    const auto find = [&] {
+      rebind(find_case, id);
+      return find_case.executeStep();
+    };
+    is_new = is_new ? add() || !find() : !find() && add();
     const std::int64_t number =
-        is_known ? find_case.getColumn(0).getInt64() : database_.connection().getLastInsertRowid();
+        is_new ? database_.connection().getLastInsertRowid() : find_case.getColumn(0).getInt64();
 
-    rebind(add_outcome, run_id_, number, source, result.step, result.op, result.dtype,
-           std::string(name(result.verdict())), result.is_invalid_call, result.worst_error,
+    const std::string verdict(name(result.verdict()));
+    rebind(add_outcome, run_id_, number, source, result.step, result.op, result.dtype, verdict,
+           result.is_invalid_call, result.worst_error,
            static_cast<std::int64_t>(result.digest.value_or(0)), result.is_exact,
            result.microseconds);
     if (!result.digest) add_outcome.bind(digest_column);
     if (add_outcome.exec() == 0) continue;
+    Sums& sums = totals[{result.verdict(), result.op, result.dtype}];
+    ++sums.cases;
+    sums.invalid_calls += result.is_invalid_call ? 1 : 0;
+    sums.worst_error = std::max(sums.worst_error, result.worst_error);
 
     for (int position = 0; const Finding& finding : result.findings) {
       rebind(add_finding, run_id_, number, position++, std::string(name(finding.kind)),
              finding.cause, finding.message, finding.picture);
       add_finding.exec();
     }
+  }
+
+  auto add_total = database_.query(add_to_totals("VALUES (?, ?, ?, ?, ?, ?, ?)"));
+  for (const auto& [key, sums] : totals) {
+    const auto& [verdict, op, dtype] = key;
+    rebind(add_total, run_id_, std::string(op), std::string(dtype), std::string(name(verdict)),
+           sums.cases, sums.invalid_calls, sums.worst_error);
+    add_total.exec();
   }
 }
 

@@ -30,6 +30,9 @@ class Recorder {
   std::string part_;
 };
 
+// A statement that adds these rows to the table `totals`. Whatever adds outcomes must run it.
+std::string add_to_totals(std::string_view rows);
+
 // These two run within the caller's transaction.
 
 // The run that these finished shards would join: see Recorder.

@@ -102,7 +102,7 @@ CREATE TABLE lines (
   PRIMARY KEY (run, source, number)
 ) WITHOUT ROWID;
 
--- Kept by a trigger, so that summaries need not read a run's outcomes.
+-- Kept as outcomes are added, so that summaries need not read a run's outcomes.
 CREATE TABLE totals (
   run INTEGER NOT NULL REFERENCES run_records,
   op TEXT NOT NULL,
@@ -113,12 +113,6 @@ CREATE TABLE totals (
   worst_error REAL NOT NULL,
   PRIMARY KEY (run, op, dtype, verdict)
 ) WITHOUT ROWID;
-
-CREATE TRIGGER count_outcome AFTER INSERT ON outcomes BEGIN
-  INSERT INTO totals VALUES (new.run, new.op, new.dtype, new.verdict, 1, new.invalid_call, new.worst_error)
-  ON CONFLICT DO UPDATE SET cases = cases + 1, invalid_calls = invalid_calls + new.invalid_call,
-                            worst_error = max(worst_error, new.worst_error);
-END;
 
 CREATE VIEW runs AS
 SELECT r.id AS run_id, r.label, b.target, b.binary_hash AS build_id, b.git_commit, b.git_dirty,

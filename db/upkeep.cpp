@@ -41,7 +41,8 @@ std::int64_t adopt(Database& database, const Run& run, Merged& merged) {
   return *id;
 }
 
-// Findings go first, while the outcomes that they belong to can still be told from older ones.
+// Findings and totals go first, while the outcomes that they belong to can still be told from older
+// ones.
 std::int64_t copy_results(Database& database, std::int64_t to, std::int64_t from) {
   database
       .query(R"(
@@ -55,6 +56,14 @@ std::int64_t copy_results(Database& database, std::int64_t to, std::int64_t from
       SELECT ?1, ours, position, kind, cause, message, picture
       FROM other.findings CROSS JOIN temp.numbers ON theirs = case_number
       WHERE run = ?2 AND NOT EXISTS (SELECT 1 FROM main.outcomes AS o WHERE o.run = ?1 AND o.case_number = ours))",
+             to, from)
+      .exec();
+  database
+      .query(add_to_totals(R"(
+      SELECT ?1, op, dtype, verdict, count(*), sum(invalid_call), max(worst_error)
+      FROM other.outcomes CROSS JOIN temp.numbers ON theirs = case_number
+      WHERE run = ?2 AND NOT EXISTS (SELECT 1 FROM main.outcomes AS o WHERE o.run = ?1 AND o.case_number = ours)
+      GROUP BY op, dtype, verdict)"),
              to, from)
       .exec();
   return database

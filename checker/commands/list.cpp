@@ -2,7 +2,9 @@
 #include "checker/report/table.hpp"
 #include "checker/report/text.hpp"
 #include "checker/run/stored_plan.hpp"
+#include "checker/system/installation.hpp"
 #include "core/hash.hpp"
+#include "core/parallel.hpp"
 #include "corpus/inputs/fill.hpp"
 #include "corpus/inputs/layout.hpp"
 #include "corpus/language/case_file.hpp"
@@ -62,6 +64,7 @@ class ListCommand : public Command {
  private:
   [[nodiscard]] int list_cases() const {
     StoredPlan plan;
+    set_thread_count(usable_cores());
     store_plan(selection_, corpus::Catalog::everything(), database_path, plan);
     std::int64_t unmapped = 0;
     bool is_damaged = false;
@@ -69,7 +72,7 @@ class ListCommand : public Command {
     std::size_t next = 0;
     print_table(format_, {"case_id", "case_text"}, [&](db::Row& row) {
       for (; next == cases.size(); next = 0) {
-        std::optional<StoredPlan::Slice> slice = plan.next_slice();
+        std::optional<Slice> slice = plan.next_slice();
         if (!slice) return false;
         cases = std::move(slice->cases);
         for (const db::Entry& entry : slice->settled) {

@@ -41,6 +41,42 @@ struct Reader {
 
 void move_all(auto& codec, auto&... fields) { (codec.move(fields), ...); }
 
+void transfer(auto& codec, std::string& text) { codec.move(text); }
+
+void transfer(auto& codec, Finding& finding) {
+  move_all(codec, finding.kind, finding.cause, finding.message, finding.picture);
+}
+
+void transfer(auto& codec, PlannedCase& planned) {
+  move_all(codec, planned.id, planned.text, planned.elements, planned.source);
+}
+
+void transfer(auto& codec, db::Entry& entry);
+
+template <class Item>
+void transfer(auto& codec, std::vector<Item>& list) {
+  auto count = static_cast<std::uint32_t>(list.size());
+  codec.move(count);
+  list.resize(count);
+  for (Item& item : list) transfer(codec, item);
+}
+
+void transfer(auto& codec, Result& result) {
+  move_all(codec, result.case_id, result.step, result.op, result.dtype, result.is_invalid_call,
+           result.worst_error, result.digest, result.is_exact, result.microseconds);
+  transfer(codec, result.findings);
+}
+
+void transfer(auto& codec, db::Entry& entry) {
+  move_all(codec, entry.case_text, entry.elements, entry.source);
+  transfer(codec, entry.result);
+}
+
+void transfer(auto& codec, Slice& slice) {
+  transfer(codec, slice.cases);
+  transfer(codec, slice.settled);
+}
+
 void transfer(auto& codec, Greeting& greeting) {
   auto& [build, toolchain, device] = greeting.provenance;
   move_all(codec, greeting.failure, greeting.lack, greeting.optimises, build.binary_hash,
@@ -48,27 +84,18 @@ void transfer(auto& codec, Greeting& greeting) {
            toolchain.flags, toolchain.architectures, device.name, device.model, device.architecture,
            device.driver, greeting.uses_cuda);
   for (std::vector<std::string>* list :
-       {&greeting.declarations, &greeting.libraries, &greeting.modes, &greeting.gpus}) {
-    std::size_t count = list->size();
-    codec.move(count);
-    list->resize(count);
-    for (std::string& text : *list) codec.move(text);
-  }
+       {&greeting.declarations, &greeting.libraries, &greeting.modes, &greeting.gpus})
+    transfer(codec, *list);
 }
 
 void transfer(auto& codec, Answer& answer) {
-  Result& result = answer.result;
-  auto findings = static_cast<std::uint8_t>(result.findings.size());
-  move_all(codec, answer.is_last, answer.needed_bytes, result.step, result.op, result.dtype,
-           result.is_invalid_call, result.worst_error, result.digest, result.is_exact,
-           result.microseconds, findings);
-  result.findings.resize(findings);
-  for (Finding& finding : result.findings)
-    move_all(codec, finding.kind, finding.cause, finding.message, finding.picture);
+  move_all(codec, answer.is_last, answer.needed_bytes);
+  transfer(codec, answer.result);
 }
 
 std::string write(auto& message) {
   Writer writer;
+  writer.bytes.reserve(128);
   transfer(writer, message);
   return std::move(writer.bytes);
 }
@@ -82,6 +109,8 @@ void read(std::string_view bytes, auto& message) {
 
 std::string encode(Greeting greeting) { return write(greeting); }
 std::string encode(Answer answer) { return write(answer); }
+std::string encode(Slice slice) { return write(slice); }
+void decode(std::string_view bytes, Slice& slice) { read(bytes, slice); }
 void decode(std::string_view bytes, Greeting& greeting) { read(bytes, greeting); }
 void decode(std::string_view bytes, Answer& answer) { read(bytes, answer); }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "checker/device/runtime.hpp"
+#include "checker/run/plan.hpp"
 #include "core/provenance.hpp"
 #include "core/result.hpp"
 
@@ -37,6 +38,10 @@ std::string encode(Greeting greeting);
 std::string encode(Answer answer);
 void decode(std::string_view bytes, Greeting& greeting);
 void decode(std::string_view bytes, Answer& answer);
+
+// A stored plan takes the same form.
+std::string encode(Slice slice);
+void decode(std::string_view bytes, Slice& slice);
 
 // What a worker is doing, in memory that the coordinator can still read after a crash.
 struct Activity {

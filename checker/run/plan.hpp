@@ -4,6 +4,7 @@
 
 #include "checker/run/selection.hpp"
 #include "corpus/declarations/catalog.hpp"
+#include "db/run.hpp"
 
 namespace lockstep::checker {
 
@@ -18,6 +19,12 @@ struct PlannedCase {
 };
 
 using Plan = std::vector<PlannedCase>;
+
+// Some consecutive entries of a plan.
+struct Slice {
+  Plan cases;
+  std::vector<db::Entry> settled;  // unmapped and damaged lines, which need no target
+};
 
 // The cause of the `error` that a malformed line among Paddle's gets.
 inline constexpr std::string_view damaged_line = "damaged line";

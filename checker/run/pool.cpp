@@ -33,7 +33,7 @@ constexpr double elements_per_timeout = 4e6;
 // A product or a sort takes the simulator far longer than its size suggests.
 constexpr double timeouts_with_progress = 1000;
 
-// In units of one element. A worker's queue lasts while the coordinator writes a batch.
+// In units of one element. A worker's queue holds some 20 ms of work.
 constexpr std::int64_t queue_cost = 12'000'000;
 
 // What a worker may hold beside its cases' tensors.
@@ -87,7 +87,15 @@ void Pool::start(Worker& worker) {
     worker.gpu = gpus_[(&worker - workers_.data()) % gpus_.size()];
     own.device = DeviceChoice::parse(worker.gpu);
   }
+  if (before_fork_) before_fork_();
   worker.process = std::make_unique<WorkerProcess>(own);
+}
+
+void Pool::start_all() {
+  workers_.resize(jobs_);
+  for (Worker& worker : workers_) {
+    if (!worker.process) start(worker);
+  }
 }
 
 corpus::Catalog Pool::catalog() const {
@@ -97,7 +105,8 @@ corpus::Catalog Pool::catalog() const {
 }
 
 void Pool::run(std::span<const PlannedCase> cases, const ResultSink& sink,
-               const std::function<bool()>& goes_on) {
+               const std::function<bool()>& goes_on, std::function<void()> before_fork) {
+  before_fork_ = std::move(before_fork);
   for (const PlannedCase& planned : cases) waiting_.push_back(&planned);
   workers_.resize(std::clamp<std::size_t>(cases.size(), 1, jobs_));
   while (run_waiting(sink, goes_on) && !deferred_.empty()) resume_deferred();

@@ -34,9 +34,15 @@ class Pool {
   // What the target declares, in use for the device.
   [[nodiscard]] corpus::Catalog catalog() const;
 
-  // Calls `goes_on` several times a second, and stops early if it gives false.
+  // Lets the other workers load the target while the caller plans.
+  void start_all();
+
+  [[nodiscard]] int cores() const { return cores_; }
+
+  // Calls `goes_on` several times a second, and stops early if it gives false. `before_fork` must
+  // end the caller's other threads.
   void run(std::span<const PlannedCase> cases, const ResultSink& sink,
-           const std::function<bool()>& goes_on);
+           const std::function<bool()>& goes_on, std::function<void()> before_fork = {});
 
  private:
   struct Worker {
@@ -73,6 +79,7 @@ class Pool {
   void answer(Worker& worker, Result result, std::int64_t needed_bytes, const ResultSink& sink);
 
   WorkerSetup setup_;
+  std::function<void()> before_fork_;
   int jobs_;
   int cores_;
   Seconds timeout_;

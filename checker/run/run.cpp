@@ -11,9 +11,11 @@
 #include "checker/report/text.hpp"
 #include "checker/run/pool.hpp"
 #include "checker/run/stored_plan.hpp"
+#include "checker/system/background.hpp"
 #include "checker/system/interrupt.hpp"
 #include "checker/system/secrets.hpp"
 #include "core/hash.hpp"
+#include "core/parallel.hpp"
 #include "db/recorder.hpp"
 #include "db/results.hpp"
 
@@ -27,8 +29,8 @@ using Clock = std::chrono::steady_clock;
 constexpr auto batch_interval = 500ms;
 
 // Batches shrink toward the end, since no worker has anything to do while the last is written.
-constexpr std::int64_t largest_batch = 8192;
-constexpr std::int64_t smallest_batch = 1024;
+constexpr std::int64_t largest_batch = 16384;
+constexpr std::int64_t smallest_batch = 2048;
 
 // What the library says of itself comes first.
 Provenance combined(Provenance loaded, const PreparedTarget& target) {
@@ -61,7 +63,7 @@ Provenance for_record(Provenance provenance) {
 }
 
 // Shards may run on different GPUs of one architecture.
-std::string fingerprint_of(const db::Run& run, const Selection& selection, StoredPlan& plan) {
+std::string fingerprint_of(const db::Run& run, const Selection& selection, const StoredPlan& plan) {
   const auto& [build, toolchain, device] = run.provenance;
   const std::string identity =
       fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", build.binary_hash, build.commit,
@@ -71,7 +73,8 @@ std::string fingerprint_of(const db::Run& run, const Selection& selection, Store
   hasher.add(std::as_bytes(std::span(identity)));
   hasher.add(std::as_bytes(std::span(&selection.repeat, 1)));
   for (const std::string& text : selection.accuracies) hasher.add(std::as_bytes(std::span(text)));
-  plan.for_each_id([&](std::uint64_t id) { hasher.add(std::as_bytes(std::span(&id, 1))); });
+  const std::uint64_t ids = plan.hash_of_added_ids();
+  hasher.add(std::as_bytes(std::span(&ids, 1)));
   return hash_text(hasher.value());
 }
 
@@ -85,11 +88,13 @@ void print_undeclared(const Selection& selection, const corpus::Catalog& catalog
     fmt::println("Left out: {} that the target does not declare", counted(count, "op"));
 }
 
+// Another thread writes the results, so that workers are fed meanwhile.
 void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
   Progress progress(plan.size());
   std::vector<db::Entry> batch;
   auto last_write = Clock::now();
   std::int64_t left = plan.size();
+  Background writer;
   const auto record = [&](db::Entry entry) {
     progress.count(entry.result.verdict());
     for (Finding& finding : entry.result.findings)
@@ -99,15 +104,18 @@ void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
   };
   const auto goes_on = [&] {
     progress.show();
-    if (std::ssize(batch) >= std::clamp(3 * left, smallest_batch, largest_batch) ||
-        (!batch.empty() && Clock::now() - last_write >= batch_interval)) {
-      recorder.add(std::exchange(batch, {}));
+    if (!writer.is_busy()) writer.wait();  // for its errors
+    if (std::ssize(batch) >= std::clamp(left, smallest_batch, largest_batch) ||
+        (!batch.empty() && !writer.is_busy() && Clock::now() - last_write >= batch_interval)) {
+      const std::size_t size = batch.size();
+      writer.start([&recorder, entries = std::exchange(batch, {})] { recorder.add(entries); });
+      batch.reserve(size + smallest_batch);
       last_write = Clock::now();
     }
     return !was_interrupted();
   };
   while (goes_on()) {
-    std::optional<StoredPlan::Slice> slice = plan.next_slice();
+    std::optional<Slice> slice = plan.next_slice();
     if (!slice) break;
     for (db::Entry& entry : slice->settled) record(std::move(entry));
     pool.run(
@@ -115,8 +123,9 @@ void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
         [&](const PlannedCase& planned, Result result) {
           record({planned.text, planned.elements, planned.source, std::move(result)});
         },
-        goes_on);
+        goes_on, [&] { writer.wait(); });
   }
+  writer.wait();
   progress.is_complete() ? recorder.finish(batch) : recorder.add(batch);
 }
 
@@ -143,7 +152,8 @@ std::int64_t perform_run(const RunOptions& options, const PreparedTarget& target
   const corpus::Catalog catalog = pool.catalog();
   Accuracy::parse_all(options.selection.accuracies, catalog.own_ops());
   StoredPlan plan;
-  store_plan(options.selection, catalog, options.database, plan);
+  set_thread_count(pool.cores());
+  store_plan(options.selection, catalog, options.database, plan, [&] { pool.start_all(); });
   run.planned = plan.size();
   run.provenance = for_record(combined(pool.provenance(), target));
   run.shards = shard.count;

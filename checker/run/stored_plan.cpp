@@ -1,17 +1,22 @@
 #include "checker/run/stored_plan.hpp"
 
-#include <lockstep/threads.hpp>
+#include <algorithm>
 #include <queue>
 #include <utility>
+
+#include "checker/run/messages.hpp"
 
 namespace lockstep::checker {
 namespace {
 
 // Workers wait for each other at the end of a slice, so slices are long.
-constexpr std::size_t slice_entries = 1 << 15;
 constexpr std::size_t slice_bytes = 8 << 20;
 
-constexpr std::size_t additions_together = 1024;
+// A row for each entry would cost a tenth of a small case's time, so entries are stored in blocks.
+constexpr std::size_t block_bytes = 256 << 10;
+constexpr std::size_t bytes_beside_text = 128;
+
+constexpr std::int64_t most_recent_ids = 1 << 17;
 
 // Without a name, SQLite keeps a database in a file that it deletes. Nothing is ever committed.
 SQLite::Database open_store() {
@@ -20,148 +25,166 @@ SQLite::Database open_store() {
       PRAGMA journal_mode = OFF;
       PRAGMA cache_size = -8192;
       BEGIN;
-      CREATE TABLE entries (position INTEGER PRIMARY KEY, id INTEGER UNIQUE, text, elements, source,
-                            cost, op, verdict, cause, message);
-      CREATE TABLE lines (position INTEGER PRIMARY KEY, id, source, number, text);
-      CREATE TABLE unwanted (position INTEGER PRIMARY KEY);
-      CREATE VIEW kept AS SELECT * FROM entries WHERE position NOT IN unwanted)");
+      CREATE TABLE blocks (number INTEGER PRIMARY KEY, bytes);
+      CREATE TABLE older (id INTEGER PRIMARY KEY);
+      CREATE TABLE removed (id INTEGER PRIMARY KEY);
+      CREATE TABLE costs (id, cost);
+      CREATE TABLE lines (position INTEGER PRIMARY KEY, id, source, number, text))");
   return store;
 }
 
 std::int64_t stored(std::uint64_t id) { return static_cast<std::int64_t>(id); }
-std::uint64_t id_in(SQLite::Statement& row) { return row.getColumn(1).getInt64(); }
 
-// Passes on the rows after `position` until they fill a slice. The third column is their text.
-void read_slice(SQLite::Statement rows, std::int64_t& position,
-                const std::function<void(SQLite::Statement& row)>& take) {
-  rows.bind(1, position);
-  for (std::size_t count = 0, bytes = 0;
-       count < slice_entries && bytes < slice_bytes && rows.executeStep(); ++count) {
-    position = rows.getColumn(0).getInt64();
-    bytes += rows.getColumn(2).getBytes();
-    take(rows);
-  }
+bool run_on(SQLite::Statement& statement, std::uint64_t id) {
+  db::rebind(statement, stored(id));
+  return statement.executeStep();
 }
 
 }  // namespace
 
 StoredPlan::StoredPlan()
     : store_(open_store()),
-      add_case_(store_,
-                "INSERT OR IGNORE INTO entries (id, text, elements, source, cost) VALUES (?, ?, ?, "
-                "?, ?)"),
-      add_entry_(store_, "INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, 0, ?, 1, ?, ?, ?, ?)"),
-      add_line_(store_, "INSERT INTO lines VALUES (NULL, ?, ?, ?, ?)") {}
+      find_older_(store_, "SELECT 1 FROM older WHERE id = ?"),
+      add_older_(store_, "INSERT INTO older VALUES (?)"),
+      find_removed_(store_, "SELECT 1 FROM removed WHERE id = ?"),
+      add_removed_(store_, "INSERT INTO removed VALUES (?)"),
+      add_line_(store_, "INSERT INTO lines VALUES (NULL, ?, ?, ?, ?)"),
+      recent_(2 * most_recent_ids) {}
 
-void StoredPlan::add(Addition addition) {
-  additions_.push_back(std::move(addition));
-  if (additions_.size() < additions_together) return;
-  await_writer();
-  std::packaged_task task([this, all = std::exchange(additions_, {})] { write(all); });
-  written_ = task.get_future();
-  move_off_this_core(writer_ = std::jthread(std::move(task)));
+// IDs are hashes, so each is its own place in a table that stays half empty.
+bool StoredPlan::is_new(std::uint64_t id) {
+  if ((added_ >= most_recent_ids || id == 0) && run_on(find_older_, id)) return false;
+  std::size_t place = id % recent_.size();
+  for (; recent_[place] != 0; place = (place + 1) % recent_.size()) {
+    if (recent_[place] == id) return false;
+  }
+  recent_[place] = id;
+  if (id == 0) run_on(add_older_, id);
+  if (++added_ % most_recent_ids != 0) return true;
+  std::ranges::sort(recent_);
+  for (std::uint64_t& one : recent_) {
+    if (one != 0) run_on(add_older_, std::exchange(one, 0));
+  }
+  return true;
 }
 
-void StoredPlan::finish() {
-  await_writer();
-  write(std::exchange(additions_, {}));
+bool StoredPlan::admit(std::uint64_t id, std::size_t bytes) {
+  if (!is_new(id)) return false;
+  ++size_;
+  ids_.add(std::as_bytes(std::span(&id, 1)));
+  if (block_bytes_ >= block_bytes) store_block();
+  block_bytes_ += bytes + bytes_beside_text;
+  return true;
 }
 
-void StoredPlan::await_writer() {
-  writer_ = {};
-  if (written_.valid()) written_.get();
+void StoredPlan::add(PlannedCase planned) {
+  if (admit(planned.id, planned.text.size())) block_.cases.push_back(std::move(planned));
 }
 
-void StoredPlan::write(const std::vector<Addition>& additions) {
-  for (const Addition& addition : additions)
-    std::visit([&](const auto& one) { write(one); }, addition);
+void StoredPlan::add(db::Entry settled) {
+  if (admit(settled.result.case_id, settled.case_text.size()))
+    block_.settled.push_back(std::move(settled));
 }
 
-void StoredPlan::write(const PlannedCase& planned) {
-  db::rebind(add_case_, stored(planned.id), planned.text, planned.elements, planned.source,
-             planned.cost());
-  size_ += add_case_.exec();
-}
-
-void StoredPlan::write(const db::Entry& settled) {
-  const Finding& finding = settled.result.findings.at(0);
-  db::rebind(add_entry_, stored(settled.result.case_id), settled.case_text, settled.source,
-             settled.result.op, static_cast<int>(finding.kind), finding.cause, finding.message);
-  size_ += add_entry_.exec();
-}
-
-void StoredPlan::write(const db::Line& line) {
+void StoredPlan::add(const db::Line& line) {
   db::rebind(add_line_, stored(line.case_id), line.source, line.number, line.text);
   add_line_.exec();
 }
 
-void StoredPlan::keep_if(const char* order,
-                         const std::function<bool(SQLite::Statement& row)>& is_wanted) {
-  SQLite::Statement mark(store_, "INSERT INTO unwanted VALUES (?)");
-  for (SQLite::Statement row(store_,
-                             fmt::format("SELECT position, id, cost FROM kept ORDER BY {}", order));
-       row.executeStep();) {
-    if (is_wanted(row)) continue;
-    db::rebind(mark, row.getColumn(0).getInt64());
-    size_ -= mark.exec();
+void StoredPlan::finish() {
+  store_block();
+  recent_ = std::vector<std::uint64_t>();
+}
+
+void StoredPlan::store_block() {
+  const std::string bytes = encode(std::exchange(block_, {}));
+  SQLite::Statement insert(store_, "INSERT INTO blocks VALUES (NULL, ?)");
+  insert.bindNoCopy(1, bytes.data(), static_cast<int>(bytes.size()));
+  insert.exec();
+  block_bytes_ = 0;
+}
+
+// Without the entries that are removed.
+std::optional<Slice> StoredPlan::read_block(std::int64_t number) {
+  SQLite::Statement row(store_, "SELECT bytes FROM blocks WHERE number = ?");
+  if (!run_on(row, number)) return std::nullopt;
+  Slice block;
+  decode(row.getColumn(0).getString(), block);
+  if (size_ == added_) return block;
+  std::erase_if(block.cases, [&](const PlannedCase& one) { return run_on(find_removed_, one.id); });
+  std::erase_if(block.settled,
+                [&](const db::Entry& one) { return run_on(find_removed_, one.result.case_id); });
+  return block;
+}
+
+void StoredPlan::for_each_kept(
+    const std::function<void(std::uint64_t id, std::int64_t cost)>& visit) {
+  for (std::int64_t number = 1; const std::optional<Slice> block = read_block(number); ++number) {
+    for (const PlannedCase& planned : block->cases) visit(planned.id, planned.cost());
+    for (const db::Entry& settled : block->settled) visit(settled.result.case_id, 1);
   }
+}
+
+void StoredPlan::remove(std::uint64_t id) {
+  run_on(add_removed_, id);
+  --size_;
 }
 
 void StoredPlan::keep_share(const Shard& shard) {
   if (shard.count == 1) return;
   if (shard.count > size_)
     throw std::runtime_error(fmt::format("{} cases cannot fill {} shards", size_, shard.count));
+  SQLite::Statement add_cost(store_, "INSERT INTO costs VALUES (?, ?)");
+  for_each_kept([&](std::uint64_t id, std::int64_t cost) {
+    db::rebind(add_cost, stored(id), cost);
+    add_cost.exec();
+  });
   // Each case, dearest first, goes to the shard that has least so far.
   using Load = std::pair<double, int>;
   std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
   for (int number = 1; number <= shard.count; ++number) loads.emplace(0, number);
-  keep_if("cost DESC, id", [&](SQLite::Statement& row) {
+  for (SQLite::Statement row(store_, "SELECT id, cost FROM costs ORDER BY cost DESC, id");
+       row.executeStep();) {
     const auto [load, number] = loads.top();
     loads.pop();
-    loads.emplace(load + row.getColumn(2).getDouble(), number);
-    return number == shard.number;
-  });
+    loads.emplace(load + row.getColumn(1).getDouble(), number);
+    if (number != shard.number) remove(row.getColumn(0).getInt64());
+  }
 }
 
 void StoredPlan::remove_if(const std::function<bool(std::uint64_t id)>& is_unwanted) {
-  keep_if("position", [&](SQLite::Statement& row) { return !is_unwanted(id_in(row)); });
+  for_each_kept([&](std::uint64_t id, std::int64_t /*cost*/) {
+    if (is_unwanted(id)) remove(id);
+  });
 }
 
-void StoredPlan::for_each_id(const std::function<void(std::uint64_t id)>& visit) {
-  for (SQLite::Statement row(store_, "SELECT position, id FROM kept ORDER BY position");
-       row.executeStep();)
-    visit(id_in(row));
-}
-
-std::optional<StoredPlan::Slice> StoredPlan::next_slice() {
+std::optional<Slice> StoredPlan::next_slice() {
   Slice slice;
-  read_slice(
-      {store_, "SELECT * FROM kept WHERE position > ? ORDER BY position"}, entries_read_,
-      [&](SQLite::Statement& row) {
-        PlannedCase planned{id_in(row), row.getColumn(2).getString(), row.getColumn(3).getInt64(),
-                            row.getColumn(4).getInt()};
-        if (row.isColumnNull(7)) return slice.cases.push_back(std::move(planned));
-        const Finding finding{static_cast<Verdict>(row.getColumn(7).getInt()),
-                              row.getColumn(8).getString(), row.getColumn(9).getString()};
-        slice.settled.push_back(
-            {std::move(planned.text),
-             0,
-             planned.source,
-             {.case_id = planned.id, .op = row.getColumn(6).getString(), .findings = {finding}}});
-      });
+  for (std::size_t bytes = 0; bytes < slice_bytes;) {
+    std::optional<Slice> block = read_block(++blocks_read_);
+    if (!block) break;
+    for (PlannedCase& planned : block->cases)
+      bytes += slice.cases.emplace_back(std::move(planned)).text.size() + bytes_beside_text;
+    for (db::Entry& settled : block->settled)
+      bytes +=
+          slice.settled.emplace_back(std::move(settled)).case_text.size() + 4 * bytes_beside_text;
+  }
   if (slice.cases.empty() && slice.settled.empty()) return std::nullopt;
   return slice;
 }
 
 std::vector<db::Line> StoredPlan::next_lines() {
   std::vector<db::Line> lines;
-  read_slice({store_, R"(
-      SELECT l.position, l.id, l.text, l.source, l.number FROM lines AS l CROSS JOIN kept USING (id)
-      WHERE l.position > ? ORDER BY l.position)"},
-             lines_read_, [&](SQLite::Statement& row) {
-               lines.push_back({id_in(row), row.getColumn(3).getInt(), row.getColumn(4).getInt64(),
-                                row.getColumn(2).getString()});
-             });
+  SQLite::Statement row(
+      store_, "SELECT * FROM lines WHERE position > ? AND id NOT IN removed ORDER BY position");
+  row.bind(1, lines_read_);
+  for (std::size_t bytes = 0; bytes < slice_bytes && row.executeStep();) {
+    lines_read_ = row.getColumn(0).getInt64();
+    lines.push_back({static_cast<std::uint64_t>(row.getColumn(1).getInt64()),
+                     row.getColumn(2).getInt(), row.getColumn(3).getInt64(),
+                     row.getColumn(4).getString()});
+    bytes += lines.back().text.size() + bytes_beside_text;
+  }
   return lines;
 }
 

@@ -73,6 +73,7 @@ Greeting greeting_of(const Target& target, const DeviceChoice& choice) {
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  mallopt(M_MXFAST, 0);  // since each large allocation would sweep those bins
 }
 
 // Sending costs a good part of a small case, so the answers to passing ones wait for each other. If

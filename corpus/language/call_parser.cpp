@@ -33,7 +33,7 @@ std::string parse_word(Scanner& scanner) {
 
 const Op& parse_op(Scanner& scanner, OwnOps own) {
   const std::size_t column = scanner.column();
-  const std::string name = scanner.word("an op");
+  const std::string_view name = scanner.word_view("an op");
   const auto found = std::ranges::find(own, name, &Op::name);
   const Op* op = found != own.end() ? *found : reference::find_op(name);
   if (op == nullptr)
@@ -43,7 +43,7 @@ const Op& parse_op(Scanner& scanner, OwnOps own) {
 
 std::size_t parse_parameter(Scanner& scanner, const Op& op) {
   const std::size_t column = scanner.column();
-  const std::string name = scanner.word("an attribute");
+  const std::string_view name = scanner.word_view("an attribute");
   const auto parameter = std::ranges::find(op.parameters, name, &Parameter::name);
   if (parameter == op.parameters.end())
     throw SyntaxError(column, fmt::format("'{}' is not an attribute of {}", name, signature(op)));

@@ -14,6 +14,7 @@ namespace {
 // Lines end in LF, CRLF or CR. Reading stops just past the limit, in case the line has no end.
 bool read_line(std::streambuf& file, std::string& line) {
   line.clear();
+  line.reserve(100);
   for (int c = 0; (c = file.sbumpc()) != '\n';) {
     if (c == std::streambuf::traits_type::eof()) return !line.empty();
     if (c == '\r') {
@@ -63,6 +64,14 @@ CaseFile::CaseFile(const std::filesystem::path& path, std::int64_t run_seed, Own
 }
 
 std::optional<CaseLine> CaseFile::next() {
+  std::optional<CaseLine> written = next_unparsed();
+  if (!written) return std::nullopt;
+  CaseLine line = parse_line(std::move(written->text), run_seed_, own_);
+  line.number = written->number;
+  return line;
+}
+
+std::optional<CaseLine> CaseFile::next_unparsed() {
   for (std::string text; read_line(*file_.rdbuf(), text);) {
     ++number_;
     if (number_ == 1 && (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))) {
@@ -74,10 +83,7 @@ std::optional<CaseLine> CaseFile::next() {
                                            path_.string(), number_, text.size()));
     }
     if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-    if (is_blank(text)) continue;
-    CaseLine line = parse_line(std::move(text), run_seed_, own_);
-    line.number = number_;
-    return line;
+    if (!is_blank(text)) return CaseLine{number_, std::move(text)};
   }
   return std::nullopt;
 }

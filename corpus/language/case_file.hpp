@@ -32,6 +32,9 @@ class CaseFile {
   // The next line that is neither blank nor a comment. Throws if the file is UTF-16.
   std::optional<CaseLine> next();
 
+  // The same without its meaning, which `parse_line` gives.
+  std::optional<CaseLine> next_unparsed();
+
   // For a line that is a SyntaxError: "file:line:column: cause".
   [[nodiscard]] std::string describe_error(const CaseLine& line) const;
 

@@ -53,6 +53,7 @@ class Parser {
     }
     const std::size_t column = scanner_.column();
     step.op = &parse_op(scanner_, own_);
+    step.arguments.reserve(step.op->operands.size());
     step.attributes.resize(step.op->parameters.size());
     ArgumentReader{
         [&] { parse_argument(step); },

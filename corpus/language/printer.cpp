@@ -73,6 +73,7 @@ std::string value_text(const reference::Value& value) { return std::visit(Spelli
 
 std::string Case::text() const {
   std::string text;
+  text.reserve(100);
   std::int64_t tensors = 0;
   for (const auto& [name, tensor] : buffers) {
     text.append(text.empty() ? "" : "; ").append("buffer ").append(name).append(" = ");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "corpus/inputs/fill.hpp"
 #include "corpus/inputs/layout.hpp"
@@ -12,20 +13,21 @@
 namespace lockstep::corpus {
 namespace {
 
-// The entry of a table that the next word names.
+// The entry of a table that the next word names. `what` is such as "a fill".
 template <class Entry>
 const Entry& parse_choice(Scanner& scanner, std::span<const Entry> table, std::string_view what) {
   const std::size_t column = scanner.column();
-  const std::string name = scanner.word(fmt::format("a {}", what));
+  const std::string_view name = scanner.word_view(what);
   const auto found = std::ranges::find(table, name, &Entry::name);
   if (found != table.end()) return *found;
   throw SyntaxError(column,
-                    fmt::format("unknown {} '{}': choose from {}", what, name,
+                    fmt::format("unknown {} '{}': choose from {}", what.substr(2), name,
                                 fmt::join(table | std::views::transform(&Entry::name), ", ")));
 }
 
 Shape parse_shape(Scanner& scanner) {
   Shape shape;
+  shape.reserve(4);
   scanner.expect('[');
   scanner.list_until(']', [&] {
     const std::size_t column = scanner.column();
@@ -74,11 +76,11 @@ void load_file(const std::string& path, std::optional<std::int64_t> hash, std::s
 }  // namespace
 
 Dtype parse_dtype(Scanner& scanner) {
-  return parse_choice<DtypeInfo>(scanner, dtypes, "dtype").dtype;
+  return parse_choice<DtypeInfo>(scanner, dtypes, "a dtype").dtype;
 }
 
 const LayoutKind& parse_layout(Scanner& scanner) {
-  return parse_choice(scanner, layout_kinds(), "layout");
+  return parse_choice(scanner, layout_kinds(), "a layout");
 }
 
 TensorSpec parse_tensor(Scanner& scanner, std::int64_t default_seed) {
@@ -87,16 +89,17 @@ TensorSpec parse_tensor(Scanner& scanner, std::int64_t default_seed) {
                     {},    default_seed,         &layout_kinds().front()};
   if (!scanner.accept('(')) return tensor;
 
-  std::vector<std::string> seen;
+  constexpr std::array<std::string_view, 4> topics{"fill", "hash", "layout", "seed"};
+  std::array<bool, topics.size()> is_seen{};
   std::size_t fill_column = 0;
   std::optional<std::string> path;
   std::optional<std::int64_t> hash;
   scanner.list_until(')', [&] {
     const std::size_t column = scanner.column();
-    const std::string option = scanner.word("fill, values, file, layout or seed");
+    const std::string_view option = scanner.word_view("fill, values, file, layout or seed");
     scanner.expect('=');
     if (option == "fill") {
-      tensor.fill = &parse_choice(scanner, fill_kinds(), "fill");
+      tensor.fill = &parse_choice(scanner, fill_kinds(), "a fill");
       if (scanner.accept('(')) parse_fill_arguments(scanner, ')', tensor);
     } else if (option == "values") {
       tensor.fill = &listed_values();
@@ -115,11 +118,10 @@ TensorSpec parse_tensor(Scanner& scanner, std::int64_t default_seed) {
           column,
           fmt::format("unknown option '{}': choose from fill, values, file, layout, seed", option));
     }
-    const std::string topic = option == "values" || option == "file" ? "fill" : option;
-    if (std::ranges::count(seen, topic) > 0) {
+    const std::string_view topic = option == "values" || option == "file" ? "fill" : option;
+    if (std::exchange(is_seen[std::ranges::find(topics, topic) - topics.begin()], true)) {
       throw SyntaxError(column, fmt::format("the tensor's {} is given twice", topic));
     }
-    seen.push_back(topic);
     if (topic == "fill") fill_column = column;
   });
   if (path) {
