@@ -21,7 +21,6 @@ dependencies:
   - libhwy=1
   - libsqlite=3
   - lz4-c=1.10
-  - mimalloc=3
   - mpfr=4
   - nlohmann_json=3
   - pugixml=1

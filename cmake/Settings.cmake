@@ -24,6 +24,7 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
   # Inputs, references and simulated results must not depend on where the compiler fuses.
   "$<$<COMPILE_LANGUAGE:CXX>:-march=${LOCKSTEP_CPU};-ffp-contract=off>"
+  # Small cases make many short calls into shared libraries.
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-plt>"
   # Neither changes a value; both let loops over lanes and chunks vectorise.
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")

@@ -60,6 +60,19 @@ Database::Database(const std::filesystem::path& path, Access access)
   }
 }
 
+void Database::write(const std::function<void()>& change, Then then) {
+  std::unique_ptr<SQLite::Transaction> transaction = std::move(transaction_);
+  try {
+    if (!transaction)
+      transaction = std::make_unique<SQLite::Transaction>(connection_,
+                                                          SQLite::TransactionBehavior::IMMEDIATE);
+    change();
+    then == Then::commit ? transaction->commit() : transaction_.swap(transaction);
+  } catch (const SQLite::Exception& error) {
+    fail("write to", error);
+  }
+}
+
 bool Database::is_empty() {
   return connection_.execAndGet("SELECT count(*) FROM sqlite_schema").getInt() == 0;
 }

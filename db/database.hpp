@@ -6,6 +6,8 @@
 #include <SQLiteCpp/VariadicBind.h>
 
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <optional>
 
 namespace lockstep::db {
@@ -39,17 +41,10 @@ class Database {
     return row.getColumn(0).getInt64();
   }
 
-  // Runs `change` in a transaction that waits its turn with other writers.
-  template <class Change>
-  void write(const Change& change) {
-    try {
-      SQLite::Transaction transaction(connection_, SQLite::TransactionBehavior::IMMEDIATE);
-      change();
-      transaction.commit();
-    } catch (const SQLite::Exception& error) {
-      fail("write to", error);
-    }
-  }
+  // Runs `change` in a transaction that waits its turn with other writers. One that is left open
+  // takes in the next change too.
+  enum class Then : std::uint8_t { commit, stay_open };
+  void write(const std::function<void()>& change, Then then = Then::commit);
 
  private:
   [[nodiscard]] bool is_empty();
@@ -58,6 +53,7 @@ class Database {
 
   std::filesystem::path path_;
   SQLite::Database connection_;
+  std::unique_ptr<SQLite::Transaction> transaction_;
 };
 
 // A text that is no temporary is not copied, so it must last until the statement has run.

@@ -96,8 +96,8 @@ Recorder::Recorder(Database& database, const Run& run, int shard, bool resumes)
   });
 }
 
-void Recorder::add(std::span<const Entry> entries) {
-  database_.write([&] { insert(entries); });
+void Recorder::add(std::span<const Entry> entries, Database::Then then) {
+  database_.write([&] { insert(entries); }, then);
 }
 
 void Recorder::add_lines(std::span<const Line> lines) {

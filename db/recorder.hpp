@@ -16,8 +16,7 @@ class Recorder {
 
   [[nodiscard]] std::int64_t run_id() const { return run_id_; }
 
-  // Each is one transaction.
-  void add(std::span<const Entry> entries);
+  void add(std::span<const Entry> entries, Database::Then then = Database::Then::commit);
   void add_lines(std::span<const Line> lines);
   void finish(std::span<const Entry> last_entries);
 

@@ -8,6 +8,7 @@ the socket. Any other line there says why no reply will come.
 
 import contextlib
 import ctypes
+import gc
 import importlib.util
 import json
 import mmap
@@ -58,6 +59,8 @@ def main() -> None:
     except Exception as error:
         return announce("unloadable", f"{type(error).__name__}: {error}")
 
+    gc.freeze()  # so that no collection goes through the framework's own objects
+    gc.set_threshold(10_000)
     while (child := os.fork()) != 0:
         status = os.waitpid(child, 0)[1]
         how = f"exit status {os.WEXITSTATUS(status)}"

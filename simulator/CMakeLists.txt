@@ -29,5 +29,6 @@ foreach(major IN LISTS LOCKSTEP_CUDA_MAJORS)
     OUTPUT_NAME cudart SUFFIX .so.${major} LIBRARY_OUTPUT_DIRECTORY ${LOCKSTEP_LIB_DIR}/simulator)
 endforeach()
 
-# Registers and device memory are read as whichever type an instruction names, and wrap.
-target_compile_options(lockstep_simulator PRIVATE -fno-strict-aliasing -fwrapv)
+# Registers and device memory are read as whichever type an instruction names, and wrap. A warp
+# clears the upper halves of vector registers once when it stops, not after each instruction.
+target_compile_options(lockstep_simulator PRIVATE -fno-strict-aliasing -fwrapv -mno-vzeroupper)

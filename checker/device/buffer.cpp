@@ -31,7 +31,7 @@ void Buffer::seal(std::string name) {
   if (runtime_.simulator != nullptr) {
     runtime_.simulator->confine(data(), size_, name_.c_str(), 1);
   } else if (!sealed_hash_) {
-    sealed_hash_ = hash_contents(runtime_.is_cpu ? data() : nullptr);
+    sealed_hash_ = hash_contents(runtime_.readable(data(), size_));
   }
 }
 
@@ -55,9 +55,9 @@ std::optional<Finding> Buffer::find_damage() const {
   std::vector<std::byte> copy(runtime_.is_gpu() && size_ <= transfer_bytes ? size_ + 2 * guard_bytes
                                                                            : 0);
   if (!copy.empty()) runtime_.download(copy, base_);
-  const std::byte* readable = runtime_.is_cpu ? data()
-                              : copy.empty()  ? nullptr
-                                              : &copy[guard_bytes];
+  const std::byte* const whole =
+      copy.empty() ? runtime_.readable(base_, size_ + 2 * guard_bytes) : copy.data();
+  const std::byte* const readable = whole != nullptr ? whole + guard_bytes : nullptr;
   static const std::vector intact(guard_bytes, poison);
   for (const std::byte* start : {data() + size_, base_}) {
     std::array<std::byte, guard_bytes> spare;

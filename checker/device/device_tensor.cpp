@@ -56,9 +56,9 @@ Tensor download(const DeviceTensor& tensor) {
 }
 
 Tensor stream(const DeviceTensor& tensor) {
-  if (tensor.buffer->runtime().is_cpu)
-    return Tensor::from_bytes(tensor.dtype, tensor.view.shape,
-                              {tensor.buffer, tensor.buffer->data()});
+  if (const std::byte* bytes =
+          tensor.buffer->runtime().readable(tensor.buffer->data(), tensor.buffer->size()))
+    return Tensor::from_bytes(tensor.dtype, tensor.view.shape, {tensor.buffer, bytes});
   if (tensor.buffer->size() <= transfer_bytes) return download(tensor);
   struct Window {
     std::size_t start = 0;

@@ -39,6 +39,10 @@ Runtime::Runtime(const SharedLibrary& target, int ordinal) : ordinal_(ordinal) {
   target.bind(error_text_, "cudaGetErrorString");
   if (auto* get = target.find<decltype(lockstep_simulator)>("lockstep_simulator")) {
     simulator = get();
+    malloc_ = [allocate = simulator->allocate_unset](std::byte** address, std::size_t bytes) {
+      *address = static_cast<std::byte*>(allocate(bytes));
+      return *address != nullptr ? 0 : error_memory_allocation;
+    };
   }
   target.bind(set_device_, "cudaSetDevice");
   target.bind(memory_info_, "cudaMemGetInfo");
@@ -138,6 +142,12 @@ void Runtime::fill(std::byte* device, std::byte value, std::size_t bytes) const 
 void Runtime::upload(std::byte* device, std::span<const std::byte> host) const {
   join_device();
   check(memcpy_(device, host.data(), host.size(), host_to_device), "a copy to the device");
+}
+
+const std::byte* Runtime::readable(const std::byte* device, std::size_t bytes) const {
+  if (simulator != nullptr)
+    return static_cast<const std::byte*>(simulator->contents(device, bytes));
+  return is_cpu ? device : nullptr;
 }
 
 void Runtime::download(std::span<std::byte> host, const std::byte* device) const {

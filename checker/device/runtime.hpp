@@ -43,6 +43,9 @@ class Runtime {
   void upload(std::byte* device, std::span<const std::byte> host) const;
   void download(std::span<std::byte> host, const std::byte* device) const;
 
+  // Where the host can read these bytes in place. Null if they must be downloaded.
+  [[nodiscard]] const std::byte* readable(const std::byte* device, std::size_t bytes) const;
+
   void release(std::byte* device, std::size_t bytes) const;
 
   // An error from this lasts until the process ends.

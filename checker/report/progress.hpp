@@ -17,7 +17,6 @@ class Progress {
 
   void count(Verdict verdict);
   void show();
-  [[nodiscard]] bool is_complete() const { return done_ == total_; }
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -10,8 +10,8 @@
 #include "checker/report/summary.hpp"
 #include "checker/report/text.hpp"
 #include "checker/run/pool.hpp"
+#include "checker/run/result_writer.hpp"
 #include "checker/run/stored_plan.hpp"
-#include "checker/system/background.hpp"
 #include "checker/system/interrupt.hpp"
 #include "checker/system/secrets.hpp"
 #include "core/hash.hpp"
@@ -21,16 +21,6 @@
 
 namespace lockstep::checker {
 namespace {
-
-using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-
-// The most work that a kill can lose.
-constexpr auto batch_interval = 500ms;
-
-// Batches shrink toward the end, since no worker has anything to do while the last is written.
-constexpr std::int64_t largest_batch = 16384;
-constexpr std::int64_t smallest_batch = 2048;
 
 // What the library says of itself comes first.
 Provenance combined(Provenance loaded, const PreparedTarget& target) {
@@ -88,30 +78,16 @@ void print_undeclared(const Selection& selection, const corpus::Catalog& catalog
     fmt::println("Left out: {} that the target does not declare", counted(count, "op"));
 }
 
-// Another thread writes the results, so that workers are fed meanwhile.
 void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
   Progress progress(plan.size());
-  std::vector<db::Entry> batch;
-  auto last_write = Clock::now();
-  std::int64_t left = plan.size();
-  Background writer;
+  ResultWriter writer(recorder, plan.size());
   const auto record = [&](db::Entry entry) {
     progress.count(entry.result.verdict());
-    for (Finding& finding : entry.result.findings)
-      finding.message = without_secrets(finding.message);
-    batch.push_back(std::move(entry));
-    --left;
+    writer.add(std::move(entry));
   };
   const auto goes_on = [&] {
     progress.show();
-    if (!writer.is_busy()) writer.wait();  // for its errors
-    if (std::ssize(batch) >= std::clamp(left, smallest_batch, largest_batch) ||
-        (!batch.empty() && !writer.is_busy() && Clock::now() - last_write >= batch_interval)) {
-      const std::size_t size = batch.size();
-      writer.start([&recorder, entries = std::exchange(batch, {})] { recorder.add(entries); });
-      batch.reserve(size + smallest_batch);
-      last_write = Clock::now();
-    }
+    writer.keep_up();
     return !was_interrupted();
   };
   while (goes_on()) {
@@ -125,8 +101,7 @@ void check_cases(Pool& pool, StoredPlan& plan, db::Recorder& recorder) {
         },
         goes_on, [&] { writer.wait(); });
   }
-  writer.wait();
-  progress.is_complete() ? recorder.finish(batch) : recorder.add(batch);
+  writer.close();
 }
 
 }  // namespace

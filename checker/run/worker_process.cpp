@@ -26,6 +26,8 @@ void check(bool succeeded) {
   if (getppid() != coordinator) _exit(0);
   // The coordinator decides when to stop; a worker that died of Ctrl-C would look like a crash.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
+  // The coordinator's writer must keep up with all the workers.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 4);
   // Crashes are routine here, and what a target prints is not part of the report.
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);

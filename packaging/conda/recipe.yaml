@@ -28,7 +28,6 @@ requirements:
     - libhwy 1.*
     - libsqlite 3.*
     - lz4-c 1.10.*
-    - mimalloc 3.*
     - nlohmann_json 3.*
     - pugixml 1.*
     - reproc-cpp 14.*

@@ -59,22 +59,20 @@ class Attention {
 
     // Masked keys may or may not be multiplied, so only moderate numbers have one right answer.
     // Frameworks give NaN or 0 for a row that is masked whole.
-    if (!head.is_moderate || !is_moderate(query) || !(mask < limit_).all() ||
-        logits.maxCoeff() < -limit_) {
+    const bool is_mask_moderate = !mask_ || ((mask < limit_).all() && logits.maxCoeff() >= -limit_);
+    if (!head.is_moderate || !is_moderate(query) || !is_mask_moderate)
       return void(std::ranges::fill(out, any_value));
-    }
     const std::int64_t seen = logits.size();
-    std::vector<Estimate> weights(query.begin(), query.end());
-    Tallies products = weigh_rows(dtype_, weights, head.keys.data(), sources_, seen,
-                                  Weighing::sums_and_magnitudes);
+    std::vector<Estimate> weights(std::max(depth_, seen));
+    for (std::int64_t k = 0; k < depth_; ++k) weights[k].value = query[k];
+    Tallies products = weigh_rows(dtype_, std::span(weights).first(depth_), head.keys.data(),
+                                  sources_, seen, Weighing::sums_and_magnitudes);
     logits += scale_ * Reals::Map(products.from(0).sum, seen);
     // The scale may be split between the two factors, each rounded with its root.
     const Reals errors =
         static_cast<double>(depth_ + 10) * unit_ *
         (std::abs(scale_) * Reals::Map(products.from(0).magnitude, seen) + mask.head(seen).abs());
-    // A key that is masked far beyond its error has no weight, and so no effect on the others.
-    const Reals reach = (logits - (logits - errors).maxCoeff<Eigen::PropagateNumbers>()) + errors;
-    const Exponentials exponentials(dtype_, logits, (reach > -1e3).select(errors, 0).maxCoeff());
+    const Exponentials exponentials(dtype_, logits, error_that_counts(logits, errors));
     weights.resize(seen);
     exponentials.probabilities(logits, weights);
     weigh(weights, head.values, out);
@@ -91,21 +89,31 @@ class Attention {
   };
 
   [[nodiscard]] bool is_moderate(const Eigen::Ref<const Reals>& reals) const {
-    return (reals.abs() < limit_).all();
+    // Counting has vector code, where a search has not.
+    return std::count_if(reals.data(), reals.data() + reals.size(), [limit = limit_](double real) {
+             return std::abs(real) < limit;
+           }) == reals.size();
+  }
+
+  // A key that is masked far beyond its error has no weight, and so no effect on the others.
+  [[nodiscard]] static double error_that_counts(const Reals& logits, const Reals& errors) {
+    if (std::isfinite(logits.sum()) && logits.maxCoeff() - logits.minCoeff() < 900)
+      return errors.maxCoeff();
+    const Reals reach = (logits - (logits - errors).maxCoeff<Eigen::PropagateNumbers>()) + errors;
+    return (reach > -1e3).select(errors, 0).maxCoeff();
   }
 
   [[nodiscard]] const Head& head_of(std::int64_t number) const {
     Head& head = heads_->get();
     if (std::exchange(head.number, number) == number) return head;
     const std::int64_t width = shape.back();
-    const auto with_slack = [](const Reals& reals) {
-      Reals longer = Reals::Zero(reals.size() + Tallies::slack);
-      longer.head(reals.size()) = reals;
-      return longer;
-    };
     const Reals keys = read_reals(k_, {number * sources_ * depth_, sources_ * depth_});
-    head.keys = with_slack(keys.reshaped(depth_, sources_).transpose().reshaped());
-    head.values = with_slack(read_reals(v_, {number * sources_ * width, sources_ * width}));
+    head.keys = Reals::Zero(keys.size() + Tallies::slack);
+    Eigen::ArrayXXd::Map(head.keys.data(), sources_, depth_) =
+        Eigen::ArrayXXd::Map(keys.data(), depth_, sources_).transpose();
+    head.values = Reals::Zero(sources_ * width + Tallies::slack);
+    head.values.head(sources_ * width) =
+        read_reals(v_, {number * sources_ * width, sources_ * width});
     head.is_moderate = is_moderate(head.keys) && is_moderate(head.values);
     return head;
   }

@@ -2,6 +2,8 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 #include "reference/ops/families.hpp"
 #include "reference/support/lines.hpp"
@@ -33,12 +35,21 @@ Words held_whole(const Tensor& x) {
 
 // Equal elements keep their order.
 Positions sorted_positions(const Words& keys, bool descending) {
+  // Where the keys' last bits are free, as those of narrow floats are, the positions fit there.
+  const Word mask = static_cast<Word>(std::bit_ceil(static_cast<std::uint64_t>(keys.size()))) - 1;
+  Positions positions(keys.size());
+  const Word flipped = descending ? ~Word{0} : 0;
+  if ((std::reduce(keys.begin(), keys.end(), Word{0}, std::bit_or()) & mask) == 0) {
+    for (Word i = 0; i < keys.size(); ++i) positions[i] = ((keys[i] ^ flipped) & ~mask) | i;
+    hwy::VQSort(positions.data(), positions.size(), hwy::SortAscending());
+    for (Word& position : positions) position &= mask;
+    return positions;
+  }
   std::vector<hwy::uint128_t> pairs(keys.size());
-  const Word flipped = descending ? nan_key : std::numeric_limits<Word>::min();
   for (std::size_t i = 0; i < pairs.size(); ++i)
-    pairs[i] = {.lo = i, .hi = static_cast<std::uint64_t>(keys(i) ^ flipped)};
+    pairs[i] = {.lo = i,
+                .hi = static_cast<std::uint64_t>(keys(i) ^ flipped) ^ std::uint64_t{1} << 63};
   hwy::VQSort(pairs.data(), pairs.size(), hwy::SortAscending());
-  Positions positions(pairs.size());
   std::ranges::transform(pairs, positions.begin(), &hwy::uint128_t::lo);
   return positions;
 }

@@ -77,7 +77,7 @@ Output scan_reals(const Tensor& x, std::size_t axis, const State& start) {
           scan->run(range, read_reals,
                     [&](std::int64_t i, const Product& state) { out[i] = state.estimate(); });
         } else {
-          Tallies tallies(range.count);
+          Tallies tallies = Tallies::unset(range.count);
           scan->run(range, read_reals, [to = tallies.from(0)](std::int64_t i, const State& state) {
             to.set(i, state.tally());
           });

@@ -9,7 +9,7 @@
 namespace lockstep::reference {
 namespace {
 
-// 2^n e^rest, where n is whole and the rest is small enough for 13 terms of the series.
+// 2^n e^rest, where n is whole and the rest is small enough for 14 terms of the series.
 double power_of_e(double exponent) {
   constexpr double rounder = 0x1.8p52;
   constexpr double lost_from_ln2 = 0x1.abc9e3b39803fp-56;
@@ -18,10 +18,13 @@ double power_of_e(double exponent) {
   const double shifted = x * std::numbers::log2e + rounder;
   const double n = shifted - rounder;
   const double rest = std::fma(-n, lost_from_ln2, std::fma(-n, std::numbers::ln2, x));
-  double series = 0;
-  double factorial = 479001600;
-#pragma GCC unroll 13
-  for (int k = 12; k >= 0; factorial /= k--) series = std::fma(series, rest, 1 / factorial);
+  // The even and the odd terms need not wait for each other.
+  std::array<double, 2> halves{};
+  double factorial = 6227020800;
+#pragma GCC unroll 14
+  for (int k = 13; k >= 1; factorial /= k--)
+    halves[k % 2] = std::fma(halves[k % 2], rest * rest, 1 / factorial);
+  const double series = std::fma(std::fma(halves[0], rest, halves[1]), rest, 1);
   // In two factors, since 2^n itself may be out of range.
   const std::uint64_t biased = std::bit_cast<std::uint64_t>(shifted) + std::uint64_t{2} * 1023;
   return series * std::bit_cast<double>(biased / 2 << 52) *
@@ -84,14 +87,18 @@ void Exponentials::add_up(const Row& row) {
     });
     total += terms.head(count).sum();
     weighted += terms.tail(count).sum();
+    if constexpr (std::is_same_v<Real, double>) {
+      if (count == row.size()) terms_ = std::move(terms);
+    }
   });
   const auto value = static_cast<double>(total);
   sum_ = {value, static_cast<double>(3 * working_.unit * weighted) +
                      ((6 * static_cast<double>(row.size()) + 4) * working_.unit + growth_) * value};
 }
 
-template <class Real>
-void Exponentials::divide(const Reals& logits, std::span<Estimate> out) const {
+template <class Real, class TermAt>
+void Exponentials::divide(const Reals& logits, std::span<Estimate> out,
+                          const TermAt& term_at) const {
   const double share = sum_.bound / sum_.value;
   const Eigen::Index count = logits.size();
   with_widest_vectors([=, in = logits.data(), largest = Real{largest_},
@@ -100,7 +107,7 @@ void Exponentials::divide(const Reals& logits, std::span<Estimate> out) const {
 #pragma GCC ivdep
     for (Eigen::Index i = 0; i < count; ++i) {
       const Real distance = distance_below(largest, in[i]);
-      const auto value = static_cast<double>(power_of_e(-distance) * inverse);
+      const auto value = static_cast<double>(term_at(i, distance) * inverse);
       const double own = (3 * static_cast<double>(distance) + 8) * working.unit + growth;
       const double bound = value * (own + share) * scale + 4 * working.tiniest;
       out[i].value = value;
@@ -113,7 +120,12 @@ void Exponentials::divide(const Reals& logits, std::span<Estimate> out) const {
 }
 
 void Exponentials::probabilities(const Reals& logits, std::span<Estimate> out) const {
-  dtype_ == Dtype::f64 ? divide<long double>(logits, out) : divide<double>(logits, out);
+  if (terms_.size() > 0)
+    return divide<double>(logits, out, [kept = terms_.data()](Eigen::Index i, double /*distance*/) {
+      return kept[i];
+    });
+  divide<long double>(
+      logits, out, [](Eigen::Index /*i*/, long double distance) { return power_of_e(-distance); });
 }
 
 // The largest logit may be subtracted first, or as part of the logarithm of the sum.

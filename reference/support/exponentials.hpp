@@ -14,6 +14,7 @@ class Exponentials {
   // `error` is how far an implementation's own logits may be from these.
   Exponentials(Dtype dtype, const Row& row, double error = 0);
 
+  // Of the whole row again.
   void probabilities(const Reals& logits, std::span<Estimate> out) const;
   [[nodiscard]] Estimate log_probability(double logit) const;
   [[nodiscard]] Estimate log_sum() const { return log_sum_; }  // of exp(logit)
@@ -21,8 +22,8 @@ class Exponentials {
  private:
   template <class Real>
   void add_up(const Row& row);
-  template <class Real>
-  void divide(const Reals& logits, std::span<Estimate> out) const;
+  template <class Real, class TermAt>
+  void divide(const Reals& logits, std::span<Estimate> out, const TermAt& term_at) const;
 
   Dtype dtype_;
   Precision working_;
@@ -30,6 +31,7 @@ class Exponentials {
   double growth_;  // of a term, relatively, through that error
   double largest_ = -infinity;
   Estimate sum_{};  // of exp(logit - largest)
+  Reals terms_;     // of that sum, if they are doubles and came in one block
   double logarithm_ = 0;
   Estimate log_sum_{};
 };

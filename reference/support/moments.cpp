@@ -8,16 +8,14 @@ Moments::Moments(Dtype dtype, const Row& row) {
   const Precision working(dtype);
   const auto count = static_cast<double>(row.size());
   Total total(dtype);
-  double magnitude = 0;
   bool is_finite = row.size() > 0;
   bool has_nan = false;
   std::optional<double> first;
   row.for_each_block([&](const Reals& block) {
     total.add(block);
     first = first.value_or(block[0]);
-    magnitude += block.abs().sum();
-    if (std::isfinite(magnitude)) return;
-    is_finite = is_finite && block.allFinite();
+    if (total.tally().special == 0) return;
+    is_finite = false;
     has_nan = has_nan || block.hasNaN();
   });
   mean = total.mean(count);
@@ -27,8 +25,8 @@ Moments::Moments(Dtype dtype, const Row& row) {
     if (!has_nan && row.size() > 0) mean = any_value;
     return;
   }
-  mean.bound = std::max(mean.bound,
-                        (count + 2) * working.unit * (magnitude / count) + count * working.tiniest);
+  mean.bound = std::max(mean.bound, (count + 2) * working.unit * (total.tally().magnitude / count) +
+                                        count * working.tiniest);
   dtype == Dtype::f64 ? find_squares<long double>(working, row, first.value())
                       : find_squares<double>(working, row, first.value());
 }

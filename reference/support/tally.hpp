@@ -24,7 +24,8 @@ struct Tally {
       return false;
     }
     magnitude += std::abs(term);
-    nonzero_terms += term != 0 ? 1 : 0;
+    nonzero_terms +=
+        std::min(std::abs(term) * 0x1p1000 * 0x1p100, 1.0);  // a test would be a branch
     fractions += std::abs(term - std::rint(term));
     return true;
   }
@@ -57,6 +58,9 @@ class Tallies {
   explicit Tallies(std::int64_t count)
       : members_(Members::Zero((count + slack - 1) / slack * slack + slack / 2, 6)) {}
 
+  // For a caller that sets each.
+  static Tallies unset(std::int64_t count) { return Tallies(Members((count + 7) / 8 * 8 + 8, 6)); }
+
   struct Columns {
     double* sum;
     double* special;
@@ -84,6 +88,8 @@ class Tallies {
 
  private:
   using Members = Eigen::Array<double, Eigen::Dynamic, 6>;
+
+  explicit Tallies(Members members) : members_(std::move(members)) {}
 
   Members members_;
 };

@@ -64,6 +64,15 @@ void approximate(Decoder& decoder, F function) {
          std::bit_cast<double>(std::bit_cast<std::uint64_t>(shifted) << 52);
 }
 
+// A subnormal exponent gives 1 whether or not it is flushed.
+void exponential(Decoder& decoder) {
+  if (!decoder.take("ftz"))
+    return approximate(decoder, [](auto a) { return two_to_the(static_cast<float>(a)); });
+  approximate(decoder, [](auto a) {
+    return flush_subnormal(static_cast<float>(two_to_the(static_cast<float>(a))));
+  });
+}
+
 // These touch the sign bit only, even of a NaN.
 template <class F>
 void sign_change(Decoder& decoder, F function) {
@@ -139,10 +148,7 @@ Opcodes float_opcodes() {
       {"rcp", [](Decoder& d) { approximate(d, [](auto a) { return 1 / a; }); }},
       {"sqrt", [](Decoder& d) { approximate(d, [](auto a) { return std::sqrt(a); }); }},
       {"rsqrt", [](Decoder& d) { approximate(d, [](double a) { return 1 / std::sqrt(a); }); }},
-      {"ex2",
-       [](Decoder& d) {
-         approximate(d, [](auto a) { return two_to_the(static_cast<float>(a)); });
-       }},
+      {"ex2", exponential},
       {"lg2", [](Decoder& d) { approximate(d, [](double a) { return std::log2(a); }); }},
       {"sin", [](Decoder& d) { approximate(d, [](double a) { return std::sin(a); }); }},
       {"cos", [](Decoder& d) { approximate(d, [](double a) { return std::cos(a); }); }},

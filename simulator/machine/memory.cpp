@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "simulator/machine/lanes.hpp"
+
 namespace lockstep::sim {
 namespace {
 
@@ -22,12 +24,13 @@ std::string UndefinedStore::describe() const {
   return fmt::format("{} (the warp's first came from {})", site.describe(), origin.source_line());
 }
 
-bool Region::reset(std::uint64_t bytes, bool is_defined) {
+bool Region::reset(std::uint64_t bytes, bool is_defined, Contents contents) {
   if (data != nullptr && bytes == size && bytes < 1 << 18) {
     std::memset(data, 0, bytes);
   } else {
-    storage.reset(static_cast<std::byte*>(allocate_zeroed(bytes)));
-    data = storage.get();
+    storage.reset(static_cast<std::byte*>(allocate_block(bytes + alignof(Row), contents)));
+    data =
+        storage ? &storage[-std::bit_cast<std::uint64_t>(storage.get()) % alignof(Row)] : nullptr;
   }
   size = high = data != nullptr ? bytes : 0;
   low = 0;
@@ -63,11 +66,11 @@ Region* Memory::find_allocation(std::uint64_t address, std::uint64_t bytes) {
   return is_live && offset <= region.size && bytes <= region.size - offset ? &region : nullptr;
 }
 
-Region* Memory::allocate(std::uint64_t bytes, std::string name) {
+Region* Memory::allocate(std::uint64_t bytes, std::string name, Contents contents) {
   if (bytes > capacity_ - used_) return nullptr;
   if (freed_.size() <= quarantine) freed_.push_front(&add_region({}));
   Region* region = freed_.front();
-  if (!region->reset(bytes, !starts_undefined)) return nullptr;
+  if (!region->reset(bytes, !starts_undefined, contents)) return nullptr;
   freed_.pop_front();
   region->name = std::move(name);
   used_ += bytes;
@@ -78,7 +81,7 @@ Region* Memory::allocate_on_host(std::uint64_t bytes, std::string name, void* ex
   Region region{std::move(name), 0, static_cast<std::byte*>(existing), bytes, 0, bytes};
   if (existing == nullptr) {
     if (bytes > capacity_) return nullptr;
-    region.storage.reset(static_cast<std::byte*>(allocate_zeroed(bytes + alignment + overrun)));
+    region.storage.reset(static_cast<std::byte*>(allocate_block(bytes + alignment + overrun)));
     if (!region.storage) return nullptr;
     region.data = &region.storage[-std::bit_cast<std::uint64_t>(region.storage.get()) % alignment];
   }

@@ -46,7 +46,7 @@ struct Region {
   [[nodiscard]] bool is_on_host() const { return std::bit_cast<std::byte*>(address) == data; }
 
   // Gives the region new contents, all open to kernels. False if memory is short.
-  bool reset(std::uint64_t bytes, bool is_defined);
+  bool reset(std::uint64_t bytes, bool is_defined, Contents contents = Contents::zeros);
 };
 
 // The device's address space. Each region sits in the middle of its own terabyte, so an address
@@ -78,7 +78,7 @@ class Memory {
   Region* find_allocation(std::uint64_t address, std::uint64_t bytes);
 
   // Null if the device is out of memory.
-  Region* allocate(std::uint64_t bytes, std::string name);
+  Region* allocate(std::uint64_t bytes, std::string name, Contents contents = Contents::zeros);
 
   // Memory that the host uses too: new, or the program's own. Its writes there cannot be seen, so
   // all of it counts as defined.

@@ -9,9 +9,10 @@
 
 namespace lockstep::sim {
 
-void* allocate_zeroed(std::uint64_t bytes) {
+void* allocate_block(std::uint64_t bytes, Contents contents) {
   constexpr std::uint64_t slack = 32;
-  auto* memory = static_cast<std::byte*>(std::calloc(bytes + slack, 1));
+  auto* memory = static_cast<std::byte*>(contents == Contents::zeros ? std::calloc(bytes + slack, 1)
+                                                                     : std::malloc(bytes + slack));
   constexpr std::uintptr_t huge_page = 2 << 20;
   if (memory != nullptr && bytes >= 4 * huge_page) {
     const std::uintptr_t lead = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
@@ -71,7 +72,7 @@ void Shadow::copy(std::uint64_t to, const Shadow& source, std::uint64_t from, st
 }
 
 std::uint64_t* Shadow::bits() {
-  if (!bits_) bits_.reset(static_cast<std::uint64_t*>(allocate_zeroed((size_ / 64 + 1) * 8)));
+  if (!bits_) bits_.reset(static_cast<std::uint64_t*>(allocate_block((size_ / 64 + 1) * 8)));
   if (!bits_) throw std::bad_alloc();
   return bits_.get();
 }

@@ -16,8 +16,10 @@ struct Free {
 template <class T>
 using Zeroed = std::unique_ptr<T[], Free>;
 
+enum class Contents : std::uint8_t { zeros, any };
+
 // Null if memory is short. A vector may be loaded from any of its bytes.
-void* allocate_zeroed(std::uint64_t bytes);
+void* allocate_block(std::uint64_t bytes, Contents contents = Contents::zeros);
 
 // Which bytes of a region are defined. Memory written from the front needs only the length of
 // that prefix; a bit per byte appears when something beyond it is written.

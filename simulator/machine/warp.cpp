@@ -27,6 +27,11 @@ void fill(Row* file, const Constant& constant) {
 // bits, three places up.
 void set_rounding(unsigned mode) { _MM_SET_ROUNDING_MODE(mode << 3); }
 
+void mark_reached(std::uint8_t& place) {
+  if (const std::atomic_ref mark(place); mark.load(std::memory_order_relaxed) == 0)
+    mark.store(1, std::memory_order_relaxed);
+}
+
 LaneMask zero_lanes(const Row* row, bool is_wide) {
   LaneMask mask = 0;
   for (int lane = 0; lane < warp_size; ++lane) {
@@ -118,8 +123,7 @@ void Warp::run_paths() {
   std::uint8_t* const reached = program_->reached.data();
   auto [next, lanes] = ready_.take_earliest();
   for (;;) {
-    if (const std::atomic_ref mark(reached[next]); mark.load(std::memory_order_relaxed) == 0)
-      mark.store(1, std::memory_order_relaxed);
+    mark_reached(reached[next]);
     const Instruction* instruction = code + next;
     const Kind unmasked = lanes == alive_ ? Kind::compute : Kind::scratch_compute;
     for (;; ++instruction) {
@@ -128,8 +132,11 @@ void Warp::run_paths() {
           instruction->compute.run(rows + instruction->out[0], rows, instruction->in.data());
       }
       current_ = instruction;
-      if (instruction->kind > Kind::effect) break;
-      if (instruction->kind == Kind::effect) {
+      if (instruction->kind > Kind::collective) break;
+      if (instruction->kind == Kind::collective) {
+        if (!needs_no_wait(*instruction, lanes)) break;
+        instruction->effect(*this, *instruction, lanes);
+      } else if (instruction->kind == Kind::effect) {
         if (const LaneMask active = guarded(*instruction, lanes); active != 0)
           instruction->effect(*this, *instruction, active);
       } else if (instruction->kind == Kind::compute && !tainted_) {
@@ -148,7 +155,14 @@ void Warp::run_paths() {
       if (taken != 0 && taken != lanes) {
         const LaneMask later = instruction->taken > instruction->not_taken ? taken : lanes & ~taken;
         next = std::min(instruction->taken, instruction->not_taken);
-        ready_.add(std::max(instruction->taken, instruction->not_taken), later);
+        const std::uint32_t further = std::max(instruction->taken, instruction->not_taken);
+        // Once such lanes are gone, the others need no mask.
+        if (code[further].kind == Kind::exit) {
+          mark_reached(reached[further]);
+          exit_lanes(later);
+        } else {
+          ready_.add(further, later);
+        }
         lanes &= ~later;
       }
       if (next <= at && --loops_left_ <= 0) return yielded_.add(next, lanes);
@@ -173,6 +187,13 @@ void Warp::run_paths() {
   }
 }
 
+// Whether the whole warp is at a collective that names all its lanes.
+inline bool Warp::needs_no_wait(const Instruction& instruction, LaneMask lanes) const {
+  const auto* masks = reinterpret_cast<const Narrows*>(row(instruction.in[0]));
+  return lanes == alive_ && instruction.guard == no_slot && undefined(instruction.in[0]) == 0 &&
+         is_zero(~(masks[0] & masks[1] & masks[2] & masks[3]));
+}
+
 inline void Warp::wait_at_barrier(const Instruction& instruction, LaneMask lanes) {
   const auto operand = [&](int i) {
     return cells<std::uint32_t>(row(instruction.in[i]))[first_lane(lanes)];
@@ -191,6 +212,7 @@ void Warp::run() {
   } catch (const Fault& fault) {
     blame(fault);
   }
+  _mm256_zeroupper();
 }
 
 void Warp::note_poll() {

@@ -141,6 +141,7 @@ class Warp {
 
   void compute_masked(const Instruction& instruction, LaneMask lanes);
   [[nodiscard]] LaneMask undefined_result(const Instruction& instruction) const;
+  [[nodiscard]] bool needs_no_wait(const Instruction& instruction, LaneMask lanes) const;
   void wait_at_barrier(const Instruction& instruction, LaneMask lanes);
   LaneMask gather(const Instruction& instruction, LaneMask lanes);
   [[nodiscard]] LaneMask members(const Instruction& instruction, LaneMask lanes) const;

@@ -24,8 +24,6 @@ std::uint64_t Warp::fingerprint() const {
 // The lanes that these lanes wait for.
 LaneMask Warp::members(const Instruction& instruction, LaneMask lanes) const {
   const std::uint32_t* masks = cells<std::uint32_t>(row(instruction.in[0]));
-  const auto* eights = reinterpret_cast<const Narrows*>(masks);
-  if (is_zero(~(eights[0] & eights[1] & eights[2] & eights[3]))) return alive_;
   LaneMask wanted = 0;
   LaneMask included = 0;
 #pragma GCC unroll 1

@@ -6,7 +6,7 @@
 namespace lockstep::sim {
 
 Zeroed<Stamp> History::new_track(std::uint64_t cells) {
-  Zeroed<Stamp> track(static_cast<Stamp*>(allocate_zeroed(cells * sizeof(Stamp))));
+  Zeroed<Stamp> track(static_cast<Stamp*>(allocate_block(cells * sizeof(Stamp))));
   if (!track) throw std::bad_alloc();
   return track;
 }

@@ -65,6 +65,22 @@ void require_defined(const void* first, size_t elements, size_t element_bytes) {
   });
 }
 
+void* allocate_unset(size_t bytes) {
+  Device& device = Device::instance();
+  const std::scoped_lock lock(device.mutex);
+  const Region* region = device.memory.allocate(bytes, "a buffer", Contents::any);
+  return region != nullptr ? std::bit_cast<void*>(region->address) : nullptr;
+}
+
+const void* contents(const void* first, size_t bytes) {
+  const void* found = nullptr;
+  with_allocation(first, bytes,
+                  [&](Device& /*device*/, const Region& region, std::uint64_t offset) {
+                    found = region.data + offset;
+                  });
+  return found;
+}
+
 int take_finding(LockstepSimFinding* finding) {
   static std::optional<Fault> taken;
   Device& device = Device::instance();
@@ -82,6 +98,7 @@ int take_finding(LockstepSimFinding* finding) {
 const LockstepSimulator* lockstep_simulator() {
   using namespace lockstep::sim;
   static constexpr LockstepSimulator simulator{set_architecture, confine,      mark_undefined,
-                                               require_defined,  take_finding, schedule};
+                                               require_defined,  take_finding, schedule,
+                                               allocate_unset,   contents};
   return &simulator;
 }

@@ -49,6 +49,13 @@ typedef struct LockstepSimulator {
   /* For later launches: the order of warps and blocks, and how many host threads they may use.
    * The counter, if any, grows whenever blocks end. */
   void (*schedule)(uint64_t seed, int threads, uint64_t* progress);
+
+  /* As cudaMalloc, for a caller that will write every byte. Null if memory is short. */
+  void* (*allocate_unset)(size_t bytes);
+
+  /* Where the host can read these bytes of an allocation, until it is freed. Null if there is
+   * none. */
+  const void* (*contents)(const void* first, size_t bytes);
 } LockstepSimulator;
 
 __attribute__((visibility("default"))) const LockstepSimulator* lockstep_simulator(void);
