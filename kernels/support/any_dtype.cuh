@@ -10,7 +10,8 @@ template <class To, class From, int width>
 __device__ Pack<To, width> convert_pack(Pack<From, width> pack) {
   Pack<To, width> result;
 #pragma unroll
-  for (int i = 0; i < width; ++i) result.items[i] = static_cast<To>(widen(pack.items[i]));
+  for (int i = 0; i < width; ++i)
+    result.items[i] = static_cast<To>(widen(pack.items[i]));  // NOLINT(*-char-misuse): an i8
   return result;
 }
 

@@ -68,7 +68,9 @@ __device__ void store_pack(T* data, Index first, Pack<T, width> pack) {
 // Beside the branches for other dtypes, nvcc would split this store in four.
 inline __device__ void store_pack(float* data, Index first, Pack<float, 4> pack) {
   const auto [x, y, z, w] = pack.items;
-  __stwb(reinterpret_cast<float4*>(data + first), {x, y, z, w});
+  asm("st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(data + first)),
+      "f"(x), "f"(y), "f"(z), "f"(w)
+      : "memory");
 }
 
 // As many elements as make the largest type fill a 16-byte load. More than 8 only lengthens code.

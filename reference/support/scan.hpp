@@ -41,7 +41,8 @@ class Scan {
         }
         cursor.states[line] = state;
         if (++line == inner_) line = 0;
-        if ((within += run) == slab_) within = 0;
+        within += run;
+        if (within == slab_) within = 0;
       }
     });
     cursor.next = range.first + range.count;

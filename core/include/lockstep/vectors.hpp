@@ -13,6 +13,7 @@ inline const bool has_wide_vectors = [] {
   return __builtin_cpu_supports("avx512vl") != 0 && std::getenv("LOCKSTEP_NO_AVX512") == nullptr;
 }();
 
+// NOLINTBEGIN(performance-unnecessary-value-param): no store can change a copy's captures
 template <class Loop>
 [[LOCKSTEP_WIDE, gnu::flatten]] auto with_wide_vectors(Loop loop) {
   return loop();
@@ -22,6 +23,7 @@ template <class Loop>
 [[gnu::flatten]] auto with_narrow_vectors(Loop loop) {
   return loop();
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 // What `loop` captures by value, the compiler can keep in registers.
 template <class Loop>
