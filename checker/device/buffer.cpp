@@ -3,74 +3,88 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
-#include <memory>
+#include <utility>
 
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
 
 namespace lockstep::checker {
 
-Buffer::Buffer(const Runtime& runtime, std::size_t bytes, std::string name, bool needs_poison)
+Buffer::Buffer(const Runtime& runtime, std::size_t bytes, std::string name, Stored stored)
     : runtime_(runtime),
-      size_(bytes),
-      base_(runtime.allocate(bytes + 2 * guard_bytes)),
+      block_(runtime.allocate(bytes + 2 * guard_bytes)),
+      is_staged_(block_.mirror != nullptr && stored != Stored::none),
       name_(std::move(name)) {
-  if (needs_poison) {
-    runtime.fill(base_, poison, bytes + 2 * guard_bytes);
+  const auto fill = [&](std::size_t offset, std::size_t count) {
+    if (is_staged_) return void(std::fill_n(block_.mirror + offset, count, poison));
+    runtime.fill(block_.device + offset, poison, count);
+  };
+  if (stored == Stored::all) {
+    fill(0, guard_bytes);
+    fill(guard_bytes + bytes, guard_bytes);
   } else {
-    for (std::byte* guard : {base_, data() + bytes}) runtime.fill(guard, poison, guard_bytes);
+    fill(0, block_.bytes);
   }
   if (runtime.simulator == nullptr) return;
-  runtime.simulator->confine(data(), size_, name_.c_str(), 0);
-  if (needs_poison) runtime.simulator->mark_undefined(data(), size_);
+  runtime.simulator->confine(data(), bytes, name_.c_str(), 0);
+  if (stored != Stored::all) runtime.simulator->mark_undefined(data(), bytes);
+}
+
+void Buffer::store(std::size_t offset, std::span<const std::byte> bytes) {
+  if (!is_staged_) return runtime_.upload(data() + offset, bytes);
+  std::ranges::copy(bytes, block_.mirror + guard_bytes + offset);
 }
 
 void Buffer::seal(std::string name) {
   name_ = std::move(name);
+  if (std::exchange(is_staged_, false)) runtime_.queue_from_mirror(block_);
   if (runtime_.simulator != nullptr) {
-    runtime_.simulator->confine(data(), size_, name_.c_str(), 1);
+    runtime_.simulator->confine(data(), size(), name_.c_str(), 1);
   } else if (!sealed_hash_) {
-    sealed_hash_ = hash_contents(runtime_.readable(data(), size_));
+    sealed_hash_ = hash_contents(readable());
   }
 }
 
-std::uint64_t Buffer::hash_contents(const std::byte* readable) const {
+void Buffer::fetch() const {
+  if (block_.mirror != nullptr) runtime_.queue_to_mirror(block_);
+}
+
+const std::byte* Buffer::readable() const {
+  const std::byte* const block = runtime_.readable(block_);
+  return block != nullptr ? block + guard_bytes : nullptr;
+}
+
+std::string_view Buffer::read(const std::byte* contents, Range range, std::string& spare) const {
+  if (contents != nullptr)
+    return {reinterpret_cast<const char*>(contents + range.first), std::size_t(range.count)};
+  spare.resize(range.count);
+  runtime_.download(std::as_writable_bytes(std::span(spare)), data() + range.first);
+  return spare;
+}
+
+std::uint64_t Buffer::hash_contents(const std::byte* contents) const {
   std::uint64_t total = 0;
-  for_each_piece({0, static_cast<std::int64_t>(size_)}, [&](Range piece) -> InOrder {
-    std::string spare(readable != nullptr ? 0 : piece.count, '\0');
-    if (readable == nullptr)
-      runtime_.download(std::as_writable_bytes(std::span(spare)), data() + piece.first);
-    const std::uint64_t part = hash(
-        readable != nullptr
-            ? std::string_view(reinterpret_cast<const char*>(readable + piece.first), piece.count)
-            : spare);
-    return [&total, part] { total = random_bits(total, part); };
+  for_each_piece({0, static_cast<std::int64_t>(size())}, [&](Range piece) -> InOrder {
+    std::string spare;
+    return
+        [&total, part = hash(read(contents, piece, spare))] { total = random_bits(total, part); };
   });
   return total;
 }
 
 std::optional<Finding> Buffer::find_damage() const {
-  // Each copy from a GPU waits for it, so a small buffer comes in one.
-  std::vector<std::byte> copy(runtime_.is_gpu() && size_ <= transfer_bytes ? size_ + 2 * guard_bytes
-                                                                           : 0);
-  if (!copy.empty()) runtime_.download(copy, base_);
-  const std::byte* const whole =
-      copy.empty() ? runtime_.readable(base_, size_ + 2 * guard_bytes) : copy.data();
-  const std::byte* const readable = whole != nullptr ? whole + guard_bytes : nullptr;
-  static const std::vector intact(guard_bytes, poison);
-  for (const std::byte* start : {data() + size_, base_}) {
-    std::array<std::byte, guard_bytes> spare;
-    const std::span guard(readable != nullptr ? readable + (start - data()) : spare.data(),
-                          guard_bytes);
-    if (readable == nullptr) runtime_.download(spare, start);
-    if (std::memcmp(guard.data(), intact.data(), guard_bytes) == 0) continue;
-    const auto changed = std::ranges::find_if(guard, [](std::byte byte) { return byte != poison; });
-    return Finding{Verdict::memory, "out-of-bounds write",
-                   fmt::format("out-of-bounds write at byte {} of {} ({} bytes)",
-                               start - data() + (changed - guard.begin()), name_, size_)};
+  static const std::string intact(guard_bytes, static_cast<char>(poison));
+  const std::byte* const contents = readable();
+  for (const std::int64_t start : {static_cast<std::int64_t>(size()), -guard_bytes}) {
+    std::string spare;
+    const std::string_view guard = read(contents, {start, guard_bytes}, spare);
+    if (guard == intact) continue;
+    return Finding{
+        Verdict::memory, "out-of-bounds write",
+        fmt::format("out-of-bounds write at byte {} of {} ({} bytes)",
+                    start + std::int64_t(guard.find_first_not_of(intact[0])), name_, size())};
   }
-  if (sealed_hash_ && *sealed_hash_ != hash_contents(readable)) {
+  if (sealed_hash_ && *sealed_hash_ != hash_contents(contents)) {
     return Finding{Verdict::memory, "forbidden write", "the call changed " + name_};
   }
   return std::nullopt;

@@ -10,20 +10,19 @@ using reference::Tensor;
 DeviceTensor upload(const Runtime& runtime, const Tensor& values, View view) {
   const Dtype dtype = values.dtype();
   const std::int64_t size = size_of(dtype);
-  // On a GPU, one fill of a small buffer is quicker than two of its guards.
-  const bool poisons_whole = runtime.is_gpu() && values.count() < piece_size;
   if (values.bytes() != nullptr && values.count() > 0 && view.is_row_major()) {
     auto buffer =
-        std::make_shared<Buffer>(runtime, values.count() * size, "an input", poisons_whole);
-    runtime.upload(buffer->data(), std::span(values.bytes(), buffer->size()));
+        std::make_shared<Buffer>(runtime, values.count() * size, "an input", Buffer::Stored::all);
+    buffer->store(0, std::span(values.bytes(), buffer->size()));
     return {dtype, std::move(view), std::move(buffer)};
   }
 
   const corpus::StorageOrder order(view);
   const View& places = order.places;
   const bool has_gaps = order.extent() > element_count(places.shape);
-  const auto buffer = std::make_shared<Buffer>(runtime, order.extent() * size, "an input",
-                                               has_gaps || poisons_whole);
+  const auto buffer =
+      std::make_shared<Buffer>(runtime, order.extent() * size, "an input",
+                               has_gaps ? Buffer::Stored::some : Buffer::Stored::all);
   if (values.count() == 0) return {dtype, view, buffer};
 
   const Tensor ordered = values.viewed(order.indices);
@@ -40,8 +39,8 @@ DeviceTensor upload(const Runtime& runtime, const Tensor& values, View view) {
              places.strides.back());
       });
     });
-    return [&runtime, to = buffer->data() + first * size, staged, bytes] {
-      runtime.upload(to, std::span(staged.get(), bytes));
+    return [&buffer, offset = first * size, staged, bytes] {
+      buffer->store(offset, std::span(staged.get(), bytes));
     };
   });
   return {dtype, view, buffer};
@@ -56,10 +55,9 @@ Tensor download(const DeviceTensor& tensor) {
 }
 
 Tensor stream(const DeviceTensor& tensor) {
-  if (const std::byte* bytes =
-          tensor.buffer->runtime().readable(tensor.buffer->data(), tensor.buffer->size()))
+  if (const std::byte* bytes = tensor.buffer->readable())
     return Tensor::from_bytes(tensor.dtype, tensor.view.shape, {tensor.buffer, bytes});
-  if (tensor.buffer->size() <= transfer_bytes) return download(tensor);
+  static constexpr std::size_t transfer_bytes = 1 << 18;
   struct Window {
     std::size_t start = 0;
     std::vector<std::byte> bytes;

@@ -18,8 +18,9 @@ constexpr int device_to_host = 2;
 constexpr Runtime::Error error_memory_allocation = 2;
 constexpr Runtime::Error error_insufficient_driver = 35;
 
-constexpr std::size_t largest_spare_block = 1 << 20;
-constexpr std::size_t most_spare_blocks = 8;  // of each size
+constexpr std::size_t largest_mirrored_block = 8 << 20;
+constexpr std::int64_t most_mirrored_bytes = 128 << 20;
+constexpr std::size_t most_spare_bytes = 32 << 20;  // in blocks of each size
 
 }  // namespace
 
@@ -33,6 +34,9 @@ Runtime::Runtime(const SharedLibrary& target, int ordinal) : ordinal_(ordinal) {
   free_ = target.find<Error(void*)>("cudaFree");
   target.bind(memset_, "cudaMemset");
   target.bind(memcpy_, "cudaMemcpy");
+  target.bind(memcpy_async_, "cudaMemcpyAsync");
+  target.bind(malloc_host_, "cudaMallocHost");
+  target.bind(free_host_, "cudaFreeHost");
   target.bind(synchronize_, "cudaDeviceSynchronize");
   target.bind(last_error_, "cudaGetLastError");
   target.bind(error_name_, "cudaGetErrorName");
@@ -107,32 +111,39 @@ void Runtime::require_room(std::int64_t bytes) const {
   }
 }
 
-std::byte* Runtime::allocate(std::size_t bytes) const {
+Runtime::Block Runtime::allocate(std::size_t bytes) const {
   const auto size = static_cast<std::int64_t>(bytes);
   require_room(size);
-  std::byte* device = nullptr;
-  if (is_gpu() && bytes <= largest_spare_block) {
-    bytes = std::bit_ceil(bytes);
-    if (const auto spare = spare_blocks_.extract(bytes)) device = spare.mapped();
+  const bool is_mirrored =
+      is_gpu() && bytes <= largest_mirrored_block && held_ < most_mirrored_bytes;
+  const std::size_t room = is_mirrored ? std::bit_ceil(bytes) : bytes;
+  Block block;
+  if (is_mirrored && !spare_blocks_[room].empty()) {
+    block = spare_blocks_[room].back();
+    spare_blocks_[room].pop_back();
+  } else {
+    const Error error = malloc_(&block.device, room);
+    if (error == error_memory_allocation) {
+      last_error_();
+      throw OutOfMemory(held_ + size, held_ + free_on_device(), "device");
+    }
+    check(error, "an allocation");
+    if (is_mirrored) check(malloc_host_(&block.mirror, room), "an allocation of pinned memory");
   }
-  const Error error = device != nullptr ? 0 : malloc_(&device, bytes);
-  if (error == error_memory_allocation) {
-    last_error_();
-    throw OutOfMemory(held_ + size, held_ + free_on_device(), "device");
-  }
-  check(error, "an allocation");
+  block.bytes = bytes;
   held_ += size;
-  return device;
+  return block;
 }
 
-void Runtime::release(std::byte* device, std::size_t bytes) const {
-  const std::size_t block = std::bit_ceil(bytes);
-  if (is_gpu() && bytes <= largest_spare_block && spare_blocks_.count(block) < most_spare_blocks) {
-    spare_blocks_.emplace(block, device);
-  } else {
-    free_(device);
+void Runtime::release(const Block& block) const {
+  held_ -= static_cast<std::int64_t>(block.bytes);
+  if (block.mirror != nullptr) {
+    const std::size_t room = std::bit_ceil(block.bytes);
+    std::vector<Block>& spare = spare_blocks_[room];
+    if (spare.size() < most_spare_bytes / room) return spare.push_back(block);
+    free_host_(block.mirror);
   }
-  held_ -= static_cast<std::int64_t>(bytes);
+  free_(block.device);
 }
 
 void Runtime::fill(std::byte* device, std::byte value, std::size_t bytes) const {
@@ -144,15 +155,29 @@ void Runtime::upload(std::byte* device, std::span<const std::byte> host) const {
   check(memcpy_(device, host.data(), host.size(), host_to_device), "a copy to the device");
 }
 
-const std::byte* Runtime::readable(const std::byte* device, std::size_t bytes) const {
+const std::byte* Runtime::readable(const Block& block) const {
   if (simulator != nullptr)
-    return static_cast<const std::byte*>(simulator->contents(device, bytes));
-  return is_cpu ? device : nullptr;
+    return static_cast<const std::byte*>(simulator->contents(block.device, block.bytes));
+  return is_cpu ? block.device : block.mirror;
 }
 
 void Runtime::download(std::span<std::byte> host, const std::byte* device) const {
   join_device();
   check(memcpy_(host.data(), device, host.size(), device_to_host), "a copy from the device");
+}
+
+void Runtime::queue_from_mirror(const Block& block) const {
+  check(memcpy_async_(block.device, block.mirror, block.bytes, host_to_device, nullptr),
+        "a copy to the device");
+}
+
+void Runtime::queue_to_mirror(const Block& block) const {
+  check(memcpy_async_(block.mirror, block.device, block.bytes, device_to_host, nullptr),
+        "a copy from the device");
+}
+
+void Runtime::finish_queued() const {
+  if (is_gpu()) check(synchronize(), "waiting for the device");
 }
 
 }  // namespace lockstep::checker

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <vector>
 
 #include "checker/system/shared_library.hpp"
 
@@ -36,17 +37,28 @@ class Runtime {
   // `allocate` gives memory aligned to 256 bytes, or null.
   static Runtime on_cpu(std::byte* (*allocate)(std::size_t), void (*release)(void*));
 
+  // Each copy that the host waits for costs as much as a small case. So on a GPU, a block of up to
+  // a few MB has a mirror in pinned host memory, and is copied whole, without waiting.
+  struct Block {
+    std::byte* device = nullptr;
+    std::byte* mirror = nullptr;
+    std::size_t bytes = 0;
+  };
+
   // These throw if they fail.
   void require_room(std::int64_t bytes) const;
-  [[nodiscard]] std::byte* allocate(std::size_t bytes) const;
+  [[nodiscard]] Block allocate(std::size_t bytes) const;
   void fill(std::byte* device, std::byte value, std::size_t bytes) const;
   void upload(std::byte* device, std::span<const std::byte> host) const;
   void download(std::span<std::byte> host, const std::byte* device) const;
+  void queue_from_mirror(const Block& block) const;
+  void queue_to_mirror(const Block& block) const;
+  void finish_queued() const;  // fills too
 
-  // Where the host can read these bytes in place. Null if they must be downloaded.
-  [[nodiscard]] const std::byte* readable(const std::byte* device, std::size_t bytes) const;
+  // Where the host can read a block, or its mirror. Null if it must be downloaded.
+  [[nodiscard]] const std::byte* readable(const Block& block) const;
 
-  void release(std::byte* device, std::size_t bytes) const;
+  void release(const Block& block) const;
 
   // An error from this lasts until the process ends.
   [[nodiscard]] Error synchronize() const { return synchronize_(); }
@@ -72,6 +84,9 @@ class Runtime {
   std::function<void(void*)> free_;
   Error (*memset_)(void*, int, std::size_t) = nullptr;
   Error (*memcpy_)(void*, const void*, std::size_t, int) = nullptr;
+  Error (*memcpy_async_)(void*, const void*, std::size_t, int, void*) = nullptr;
+  Error (*malloc_host_)(std::byte**, std::size_t) = nullptr;
+  Error (*free_host_)(void*) = nullptr;
   Error (*set_device_)(int) = nullptr;
   Error (*memory_info_)(std::size_t*, std::size_t*) = nullptr;
   Error (*synchronize_)() = nullptr;
@@ -81,8 +96,8 @@ class Runtime {
   int ordinal_ = 0;
   mutable std::int64_t held_ = 0;
 
-  // A GPU's small blocks are kept for the next case, by size: freeing one waits for the device.
-  mutable std::multimap<std::size_t, std::byte*> spare_blocks_;
+  // Mirrored blocks are slow to make, so they are kept for the next case, by size.
+  mutable std::map<std::size_t, std::vector<Block>> spare_blocks_;
 };
 
 }  // namespace lockstep::checker

@@ -68,7 +68,10 @@ void* Invocation::serve(const LockstepCall* call, const Allocate& allocate) {
   try {
     // After a kernel has faulted, every allocation fails, and that is the target's doing.
     if (self.runtime_.synchronize() == 0) data = allocate(self);
+    // A target's own stream need not wait for the poison.
+    if (data != nullptr) self.runtime_.finish_queued();
   } catch (...) {
+    data = nullptr;
     self.failure = std::current_exception();
   }
   self.refused_memory = self.refused_memory || data == nullptr;
@@ -114,7 +117,23 @@ LockstepStatus Invocation::run(const std::function<LockstepStatus(const Lockstep
         static_cast<Invocation*>(self->context)->error_message = message != nullptr ? message : "";
       },
       this};
+  runtime_.finish_queued();
   return op(&call);
+}
+
+std::vector<Finding> Invocation::find_damage() const {
+  const auto for_each_buffer = [&](const auto& visit) {
+    for (const DeviceTensor& input : inputs_) visit(*input.buffer);
+    for (const DeviceTensor& output : outputs) visit(*output.buffer);
+    std::ranges::for_each(scratch, visit);
+  };
+  for_each_buffer([](const Buffer& buffer) { buffer.fetch(); });
+  runtime_.finish_queued();
+  std::vector<Finding> found;
+  for_each_buffer([&](const Buffer& buffer) {
+    if (auto damage = buffer.find_damage()) found.push_back(std::move(*damage));
+  });
+  return found;
 }
 
 // Generous to any sound algorithm, and far below what a garbage size asks for.

@@ -20,6 +20,9 @@ class Invocation {
   LockstepStatus run(const std::function<LockstepStatus(const LockstepCall*)>& op,
                      std::optional<Dtype> dtype);
 
+  // After the device has finished the call. Only then can the outputs be read.
+  [[nodiscard]] std::vector<Finding> find_damage() const;
+
   // In inputs and expected outputs together.
   [[nodiscard]] std::int64_t elements() const { return elements_; }
 

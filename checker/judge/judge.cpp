@@ -310,12 +310,7 @@ void Judge::judge_call(Invocation& call, Hasher& digest) {
   add(std::move(device.findings));
   judge_status(call, status);
   if (is_sound_) {
-    const auto inspect = [&](const Buffer& buffer) {
-      if (const auto damage = buffer.find_damage()) add({*damage});
-    };
-    for (const DeviceTensor& input : call.inputs()) inspect(*input.buffer);
-    for (const DeviceTensor& output : call.outputs) inspect(*output.buffer);
-    std::ranges::for_each(call.scratch, inspect);
+    add(call.find_damage());
     if (status == LOCKSTEP_OK && !why_invalid_) judge_outputs(call, *call.expected(), digest);
   }
   if (!result_.findings.empty()) add(std::move(device.handled_launches));

@@ -79,6 +79,10 @@ TEST_CASE("Four even shards merge into one whole run, once") {
 
   box.shell(run, faulty);
   CHECK((results_of(box, "1") == results_of(box, "2")));
+  const Words counted = box.rows(
+      "SELECT run, op, dtype, verdict, count(*), sum(invalid_call), max(worst_error) FROM outcomes "
+      "GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4");
+  CHECK((box.rows("SELECT * FROM totals ORDER BY 1, 2, 3, 4") == counted));
   const auto share = [&](const char* file) {
     const std::string out = box.lockstep({"query", "--db", file, "--format", "csv",
                                           "SELECT sum(elements + 4000) n FROM results"})

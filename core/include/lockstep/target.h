@@ -40,7 +40,8 @@ typedef struct LockstepAttribute {
 } LockstepAttribute;
 
 /* One call of an op. Lockstep owns all that it points to and all that it allocates; none of it
- * outlives the call, except that work still queued on the device is waited for. */
+ * outlives the call, except that work still queued on the device is waited for. Inputs and
+ * allocations are ready for use on any stream. */
 typedef struct LockstepCall {
   const char* op;
   DLDeviceType device; /* of all tensors and allocations: kDLCUDA or kDLCPU */
