@@ -59,7 +59,10 @@ Footprint Footprint::of(const Case& test_case) {
     std::int64_t live = kept;
     for (const Argument& argument : step.arguments) {
       const auto* spec = std::get_if<TensorSpec>(&argument);
-      if (spec != nullptr) live += bytes_of(*spec);
+      if (spec != nullptr) {
+        live += bytes_of(*spec);
+        result.largest_generated = std::max(result.largest_generated, element_count(spec->shape));
+      }
       inputs.push_back(spec != nullptr ? generate(*spec)
                                        : named.at(std::get<std::string>(argument)));
       result.largest = std::max(result.largest, inputs.back().count());

@@ -75,9 +75,12 @@ std::optional<double> Scalable::grow_to(std::int64_t elements, const ReadCase& r
   }
   const std::optional<Footprint> far = measure(with_size(low + 2 * step_), read);
   if (!next || !far) return std::nullopt;
-  const std::int64_t gain = next->largest - first->largest;
-  if (gain <= 0 || far->largest - next->largest != gain) return std::nullopt;
-  const std::int64_t lacking = elements - first->largest;
+  // An output whose size depends on the data grows unevenly, and then an input must be big itself.
+  const bool is_even = far->largest - next->largest == next->largest - first->largest;
+  const auto count = is_even ? &Footprint::largest : &Footprint::largest_generated;
+  const std::int64_t gain = (*next).*count - (*first).*count;
+  if (gain <= 0 || (*far).*count - (*next).*count != gain) return std::nullopt;
+  const std::int64_t lacking = elements - (*first).*count;
   const std::int64_t steps = lacking > 0 ? (lacking + gain - 1) / gain : lacking / gain;
   size_ = low + steps * step_;
   return static_cast<double>(first->bytes) +

@@ -5,8 +5,10 @@
 
 #include "checker/commands/commands.hpp"
 #include "checker/report/text.hpp"
+#include "checker/system/installation.hpp"
 #include "checker/system/memory.hpp"
 #include "core/hash.hpp"
+#include "core/parallel.hpp"
 #include "corpus/footprint.hpp"
 #include "corpus/language/case_file.hpp"
 #include "corpus/scale.hpp"
@@ -42,6 +44,7 @@ class CorpusCommand : public Command {
     if (sources_.empty()) throw std::runtime_error("name lint or scale, and then a file of cases");
     if (memory_ != 0 && !is_big_) throw std::runtime_error("--memory needs --big");
     if (memory_ == 0) memory_ = free_memory();
+    set_thread_count(usable_cores());
     for (const std::string& source : sources_) {
       if (action_ == "scale" && source.ends_with(')') && !std::filesystem::exists(source)) {
         take("the case", corpus::parse_line(source));

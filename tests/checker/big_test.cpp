@@ -117,6 +117,7 @@ TEST_CASE("Scale gives the smallest valid case past the limit") {
         {"add(u8[5], u8[5])", "add(u8[2147483648], u8[2147483648])"},
         {"split(u8[6], count=3)", "split(u8[2147483649], count=3)"},
         {"reshape(u8[4,6], shape=[4,2,3])", "reshape(u8[357913942,6], shape=[357913942,2,3])"},
+        {"nonzero(bool[2,20])", "nonzero(bool[107374183,20])"},
         {"neg(u8[9000000000])", "neg(u8[2147483648])"}}) {
     CHECK(box.lockstep({"corpus", "scale", small}).out == std::string(big) + "\n");
   }
