@@ -21,6 +21,7 @@ void add_strip(std::span<const ScaledRows::Term> terms, std::int64_t first, Tall
   std::int32_t nonzero[strip]{};
   for (const auto [factor, wide_factor, whole_row] : terms) {
     const float* const row = whole_row + first;
+    __builtin_prefetch(row + strip, 0, 2);  // the processor follows too few rows by itself
 #pragma GCC unroll 1
     for (int j = 0; j < strip; ++j) {
       const float rounded = factor * row[j];
