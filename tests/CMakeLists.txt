@@ -56,7 +56,11 @@ add_custom_command(TARGET lockstep_tests POST_BUILD
   COMMAND patchelf --replace-needed $<TARGET_SONAME_FILE_NAME:${stand_in}>
           $<TARGET_FILE:${stand_in}> $<TARGET_FILE:lockstep_tests>)
 
-catch_discover_tests(lockstep_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+set(seconds_for_a_test 600)
+if(LOCKSTEP_SANITIZERS)
+  set(seconds_for_a_test 3000)  # instrumented code is many times slower
+endif()
+catch_discover_tests(lockstep_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${seconds_for_a_test})
 add_custom_target(tests DEPENDS lockstep_tests lockstep builtin ${LOCKSTEP_STAND_INS} faults chained nonzero_sm75 nonzero_ptx
                   rrelu_dropped rrelu_whole user_examples fake_gpu time_kernels
                   program_faults program_features)
